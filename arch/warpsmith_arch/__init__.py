@@ -1,0 +1,1 @@
+"""What the RTL and the model both obey: opcodes, configuration, policies and the trace record."""

@@ -1,0 +1,1 @@
+"""The compute subset of RDNA3: its encodings, its opcode table and a decoder."""

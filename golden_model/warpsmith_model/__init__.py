@@ -1,0 +1,1 @@
+"""The cycle-exact golden model, compiled by Numba."""

@@ -1,0 +1,31 @@
+"""How the model's functions are compiled. `NUMBA_DISABLE_JIT=1` leaves them as plain Python."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+import warpsmith_arch
+from warpsmith_arch.cache import cache_folder, source_key
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba notices edits only to the file that holds a cached function, so the folder follows all the sources.
+_CACHE = cache_folder("model", source_key(Path(__file__).parent, Path(warpsmith_arch.__file__).parent))
+# The model never allocates, so it runs without Numba's reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def jit(function: Function) -> Function:
+    """Compile a function of the model."""
+    return cast(Function, numba.njit(function, **_OPTIONS))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, with all that it calls in turn, and keep it on disk."""
+    default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    try:
+        return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+    finally:
+        numba.config.CACHE_DIR = default

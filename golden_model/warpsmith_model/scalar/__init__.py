@@ -1,0 +1,1 @@
+"""Scalar registers, and the scalar and branch unit."""

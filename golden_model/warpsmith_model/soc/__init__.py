@@ -1,0 +1,1 @@
+"""The whole compute unit: partitions, dispatcher, barriers, bus and counters."""

@@ -1,0 +1,1 @@
+"""From a warp's PC to decoded instructions in its buffer."""

@@ -1,0 +1,1 @@
+"""Which warps may issue, and which do."""

@@ -1,0 +1,1 @@
+"""Vector registers, the lanes and the special unit."""

@@ -1,0 +1,1 @@
+"""Warpsmith: run OpenCL and HIP kernels on a synthesizable GPU compute unit."""
