@@ -1,0 +1,1 @@
+"""Plumbing to Verilator, Yosys and nextpnr. Everything built is cached by content."""

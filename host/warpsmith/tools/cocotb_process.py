@@ -1,0 +1,47 @@
+"""The command and the environment that start cocotb in a simulator."""
+
+import os
+import sys
+from pathlib import Path
+
+import cocotb_tools.config
+from find_libpython import find_libpython
+
+from warpsmith.tools.simulator import Simulator
+from warpsmith_arch.errors import Error
+
+
+def cocotb_command(simulator: Simulator, waves: Path | None) -> list[str]:
+    return [str(simulator.cocotb_program()), *(["--trace", "--trace-file", str(waves)] if waves else [])]
+
+
+def cocotb_environment(simulator: Simulator, test_file: Path, results: Path, seed: int) -> dict[str, str]:
+    if not (libpython := find_libpython()):
+        raise Error(f"cocotb needs Python's shared library (libpython), and {sys.executable} has none")
+    search_path = [*(str(Path(entry).absolute()) for entry in sys.path), str(test_file.parent)]
+    return {
+        **os.environ,
+        "GPI_USERS": f"{libpython};{cocotb_tools.config.pygpi_entry_point()}",
+        "PYGPI_PYTHON_BIN": sys.executable,
+        "PYTHONPATH": os.pathsep.join(search_path),
+        "COCOTB_TOPLEVEL": simulator.top,
+        "COCOTB_TEST_MODULES": test_file.stem,
+        "COCOTB_RESULTS_FILE": str(results),
+        "COCOTB_RANDOM_SEED": str(seed),
+        "COCOTB_TRUST_INERTIAL_WRITES": "1",
+        "TOPLEVEL_LANG": "verilog",
+    }
+
+
+def waveform_file(waves: str | os.PathLike[str] | None) -> Path | None:
+    """Checks that the file can be written, since Verilator says nothing when it cannot."""
+    if waves is None:
+        return None
+    path = Path(waves).absolute()
+    if path.suffix.lower() != ".vcd":
+        raise Error(f"waveforms are written as VCD, so the file's name must end in .vcd: {waves}")
+    try:
+        path.touch()
+    except OSError as error:
+        raise Error(f"cannot write the waveform {waves}: {error.strerror}") from error
+    return path

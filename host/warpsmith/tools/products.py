@@ -1,0 +1,59 @@
+"""Running programs, and keeping what they make."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from filelock import FileLock
+
+from warpsmith_arch.cache import cache_folder
+from warpsmith_arch.errors import Error
+
+_LINES_SHOWN = 30
+
+
+def cached_product(kind: str, key: str, make: Callable[[Path], object]) -> Path:
+    """The folder that `make` filled for this key, now or earlier.
+
+    One process makes it while the others wait. It counts only once it is stamped, so what a killed process
+    left is made again.
+    """
+    folder = cache_folder(kind, key).absolute()
+    stamp = folder / ".complete"
+    if stamp.exists():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / f"{key}.lock"):
+            if not stamp.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir(exist_ok=True)
+                make(folder)
+                stamp.touch()
+    except OSError as error:
+        raise Error(f"cannot build in {folder}: {error}. WARPSMITH_CACHE moves the cache.") from error
+    return folder
+
+
+def run_tool(*command: str | Path, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+    """Returns all that the program printed, or raises an `Error` with the end of it."""
+    result = subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if result.returncode:
+        place = f" in {cwd}" if cwd else ""
+        raise Error(f"{Path(command[0]).name} failed{place}:\n{last_lines(result.stdout)}")
+    return result.stdout
+
+
+def last_lines(text: str) -> str:
+    return "\n".join(text.splitlines()[-_LINES_SHOWN:])
