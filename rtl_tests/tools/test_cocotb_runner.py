@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 import cocotb
 import pytest
 from amaranth.hdl import Module, Signal
@@ -73,7 +74,6 @@ def test_internal_signals_and_waves_on_request(tmp_path):
     assert " hidden " in waves.read_text()
 
 
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 def test_bad_arguments_are_named(tmp_path):
     with pytest.raises(Error, match=r"no file or module .* missing\.py"):
         run_cocotb(ThreeAccumulators(), "missing.py")
