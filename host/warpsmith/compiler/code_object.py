@@ -1,0 +1,183 @@
+"""Reads and checks an AMD HSA code object, and lays it out for loading."""
+
+import functools
+import io
+import struct
+from typing import Any
+
+import msgpack
+from elftools.common.exceptions import DWARFError, ELFError
+from elftools.construct import ConstructError
+from elftools.elf.constants import P_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from warpsmith_arch.errors import Error
+
+from .kernel_info import KernelInfo, read_kernel
+from .lines import LineTable, SourceLine
+from .names import source_names
+from .toolchain import PROCESSOR
+
+MAX_IMAGE_BYTES = 256 << 20
+
+_ELF_MAGIC = b"\x7fELF"
+_MACHINE_MASK, _MACHINE_GFX1100 = 0xFF, 0x41  # Of the ELF header's flags
+_VERSIONS = {2: 4, 3: 5, 4: 6}  # Code object versions, by the ELF header's ABI version
+_METADATA_NOTE = 32
+# By relocation type: the shift of the address and the bytes written.
+_RELATIVE = 13
+_RELOCATIONS = {1: (0, 4), 2: (32, 4), 3: (0, 8), 6: (0, 4), _RELATIVE: (0, 8)}
+# What the parsers raise on bytes that are not what they claim to be.
+_DAMAGE = (
+    *(ELFError, DWARFError, ConstructError, struct.error, AssertionError, ArithmeticError),
+    *(AttributeError, LookupError, TypeError, ValueError),
+)
+
+
+class CodeObjectError(Error):
+    """A code object that is damaged, or is not for this GPU."""
+
+
+class CodeObject:
+    """Kernels in loadable form. Every offset and range counts bytes from the start of the image."""
+
+    alignment = 256  # Of the base address
+    elf: bytes
+    size: int
+    code: range
+    writable: tuple[range, ...]  # Program-scope data that kernels may change
+    kernels: dict[str, KernelInfo]
+    functions: dict[str, range]  # By symbol, kernels included
+    variables: dict[str, range]  # Program-scope data, by source name
+
+    def __init__(self, elf: bytes, name: str) -> None:
+        self.elf, self.name = elf, name
+        if not elf.startswith(_ELF_MAGIC):
+            raise self._refusal("is not a code object: it does not start as an ELF file does")
+        try:
+            file = ELFFile(io.BytesIO(elf))
+            metadata = self._check_target(file)
+            self._read_segments(file)
+            self._read_relocations(file)
+            self._read_symbols(file, metadata.get("amdhsa.kernels", ()))
+        except _DAMAGE as error:
+            raise self._refusal(f"is damaged: {type(error).__name__}: {error}") from None
+
+    def image(self, base: int) -> bytes:
+        """What memory must hold from `base` on."""
+        if base % self.alignment:
+            raise ValueError(f"the base address {base:#x} is not a multiple of {self.alignment}")
+        image = bytearray(self._image)
+        for place, target, shift, size in self._relocations:
+            image[place : place + size] = ((base + target >> shift) % 256**size).to_bytes(size, "little")
+        return bytes(image)
+
+    def source_line(self, offset: int) -> SourceLine | None:
+        """Where the instruction at `offset` was written, if the code object says."""
+        return self._lines.at(offset) if self._lines else None
+
+    @functools.cached_property
+    def _lines(self) -> LineTable | None:
+        try:
+            return LineTable(self.elf)
+        except _DAMAGE:  # Lines only adorn other messages, which damaged tables must not displace.
+            return None
+
+    def _refusal(self, reason: str) -> CodeObjectError:
+        return CodeObjectError(f"{self.name} {reason}")
+
+    def _check_target(self, file: Any) -> dict[str, Any]:
+        """Returns the metadata."""
+        if file["e_machine"] != "EM_AMDGPU":
+            raise self._refusal(f"is for {file.get_machine_arch()}, not for the GPU {PROCESSOR}")
+        version = _VERSIONS.get(file["e_ident"]["EI_ABIVERSION"])
+        if version is None:
+            raise self._refusal("is not an HSA code object of version 4, 5 or 6")
+        metadata: dict[str, Any] = {}
+        for section in file.iter_sections("SHT_NOTE"):
+            for note in section.iter_notes():
+                if (note["n_name"], note["n_type"]) == ("AMDGPU", _METADATA_NOTE):
+                    metadata = msgpack.unpackb(note["n_descdata"])
+        if file["e_flags"] & _MACHINE_MASK != _MACHINE_GFX1100:
+            named = metadata.get("amdhsa.target", "").partition("--")[2]
+            other = named if named not in ("", PROCESSOR) else "another GPU"
+            raise self._refusal(f"is for {other}; compile it for {PROCESSOR}")
+        if file["e_type"] != "ET_DYN":
+            raise self._refusal("is not linked; link it with `ld.lld -shared`")
+        return metadata
+
+    def _read_segments(self, file: Any) -> None:
+        segments = list(file.iter_segments("PT_LOAD"))
+        spans = [range(segment["p_vaddr"], segment["p_vaddr"] + segment["p_memsz"]) for segment in segments]
+        self.size = max(span.stop for span in spans)
+        if self.size > MAX_IMAGE_BYTES:
+            raise self._refusal(f"needs {self.size:,} bytes of memory; the limit is {MAX_IMAGE_BYTES:,}")
+        image = bytearray(self.size)
+        for segment, span in zip(segments, spans, strict=True):
+            if segment["p_filesz"] > min(len(span), len(self.elf) - segment["p_offset"]):
+                raise self._refusal("is damaged: a segment is cut short")
+            image[span.start : span.start + segment["p_filesz"]] = segment.data()
+        self._image = bytes(image)
+
+        def having(flag: int) -> tuple[range, ...]:
+            return tuple(
+                span for segment, span in zip(segments, spans, strict=True) if segment["p_flags"] & flag
+            )
+
+        self.code = next(iter(having(P_FLAGS.PF_X)), range(0))
+        self.writable = having(P_FLAGS.PF_W)
+
+    def _read_relocations(self, file: Any) -> None:
+        self._relocations: list[tuple[int, int, int, int]] = []
+        for section in file.iter_sections("SHT_RELA"):
+            for relocation in section.iter_relocations():
+                kind, place, target = (
+                    relocation["r_info_type"],
+                    relocation["r_offset"],
+                    relocation["r_addend"],
+                )
+                if kind not in _RELOCATIONS:
+                    raise self._refusal(
+                        f"has a relocation of type {kind}, which cannot be applied at load time"
+                    )
+                if kind != _RELATIVE:
+                    symbol = file.get_section(section["sh_link"]).get_symbol(relocation["r_info_sym"])
+                    if symbol["st_shndx"] == "SHN_UNDEF":
+                        raise self._refusal(f"uses {symbol.name}, which it does not define")
+                    target += symbol["st_value"]
+                shift, size = _RELOCATIONS[kind]
+                if place + size > self.size:
+                    raise self._refusal("is damaged: a relocation lies outside the image")
+                self._relocations.append((place, target, shift, size))
+
+    def _read_symbols(self, file: Any, kernels: list[dict[str, Any]]) -> None:
+        spans: dict[str, range] = {}
+        kinds: dict[str, str] = {}
+        for table in (*file.iter_sections("SHT_DYNSYM"), *file.iter_sections("SHT_SYMTAB")):
+            for symbol in table.iter_symbols():
+                name = symbol.name.encode("latin-1").decode(errors="replace")
+                spans[name] = range(symbol["st_value"], symbol["st_value"] + symbol["st_size"])
+                kinds[name] = symbol["st_info"]["type"]
+        self.functions = {name: span for name, span in spans.items() if kinds[name] == "STT_FUNC"}
+        objects = [name for name in spans if kinds[name] == "STT_OBJECT" and not name.endswith(".kd")]
+        self.variables = {name: spans[symbol] for symbol, name in source_names(objects).items()}
+
+        sizes = {span.start: len(span) for span in self.functions.values()}
+        names = source_names(kernel[".name"] for kernel in kernels)
+        self.kernels = {}
+        for metadata in kernels:
+            name = names[metadata[".name"]]
+            if metadata[".symbol"] not in spans:
+                raise self._refusal(f"is damaged: kernel {name} has no descriptor")
+            kernel = read_kernel(name, metadata, self._image, spans[metadata[".symbol"]].start, sizes)
+            self._check_kernel(kernel)
+            self.kernels[name] = kernel
+
+    def _check_kernel(self, kernel: KernelInfo) -> None:
+        if kernel.entry not in self.code[::4] or kernel.entry + kernel.code_size > self.code.stop:
+            raise self._refusal(f"is damaged: kernel {kernel.name} lies outside the code")
+        for argument in (*kernel.arguments, *kernel.hidden_arguments.values()):
+            if not 0 <= argument.offset <= argument.offset + argument.size <= kernel.argument_bytes:
+                raise self._refusal(
+                    f"is damaged: {argument.name} lies outside the arguments of {kernel.name}"
+                )

@@ -1,0 +1,58 @@
+"""Runs the clang and lld that come in the `ziglang` wheel."""
+
+import subprocess
+from pathlib import Path
+
+import ziglang
+
+from warpsmith_arch.errors import Error
+
+PROCESSOR = "gfx1100"
+TRIPLE = "--target=amdgcn-amd-amdhsa"
+# Version 5 puts the launch's shape among the kernel's arguments, one scalar load away.
+ABI = ("-nogpulib", "-mcode-object-version=5")
+ZIG = Path(ziglang.__file__).with_name("zig")
+
+
+class CompileError(Error):
+    """A source file that cannot be compiled. The message holds the compiler's own diagnostics."""
+
+
+def feature_flags(warp_size: int) -> list[str]:
+    """What clang has to know of the hardware: no half-registers, no misaligned access, one CU a group."""
+    return [
+        "-mcumode",
+        "-mwavefrontsize64" if warp_size == 64 else "-mno-wavefrontsize64",
+        *front_end("-target-feature", "-real-true16", "-target-feature", "-unaligned-access-mode"),
+    ]
+
+
+def target_flags(warp_size: int) -> list[str]:
+    return [TRIPLE, f"-mcpu={PROCESSOR}", *ABI, *feature_flags(warp_size)]
+
+
+def front_end(*flags: str | Path) -> list[str]:
+    """Flags that clang's driver does not know, to be handed on as they are."""
+    return [word for flag in flags for word in ("-Xclang", str(flag))]
+
+
+def clang(*arguments: str | Path) -> None:
+    _run("clang", "-fno-color-diagnostics", "-Qunused-arguments", *arguments)
+
+
+def link(relocatable: Path) -> bytes:
+    """The code object made of one object file."""
+    linked = relocatable.with_suffix(".hsaco")
+    # Nothing is paged, so segments need no more than a kernel's own alignment.
+    _run(
+        "ld.lld", "-shared", "--no-undefined", "-zmax-page-size=256", "--threads=1", relocatable, "-o", linked
+    )
+    return linked.read_bytes()
+
+
+def _run(*arguments: str | Path) -> None:
+    done = subprocess.run(
+        [ZIG, *arguments], stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    if done.returncode:
+        raise CompileError(done.stderr.strip() or f"{arguments[0]} ended with status {done.returncode}")
