@@ -1,0 +1,56 @@
+"""Sizes that no `Config` changes, and the largest values of those that one does."""
+
+MAX_PARTITIONS = 4
+MAX_WARPS = 64
+MAX_WARP_SIZE = 64
+MAX_LANES = 32
+MAX_ISSUE_PORTS = 3
+MAX_BANKS = 8
+MAX_VECTOR_REGISTERS = 2048
+MAX_VECTOR_LATENCY = 28
+MAX_GROUP_SIZE = 1024
+MAX_LDS_BYTES = 64 * 1024
+MAX_L1_BYTES = 128 * 1024
+MAX_INSTRUCTION_CACHE_BYTES = 32 * 1024
+
+# A warp has this many instructions between decode and completion; each is known by its tag.
+TAGS = 8
+TAG_BITS = 3
+# A program counter counts dwords within an aligned window of 1 MiB.
+PC_BITS = 18
+CODE_WINDOW_BYTES = 4 << PC_BITS
+INSTRUCTION_LINE_DWORDS = 32
+# The fetch window holds a hint and the longest instruction. Fills arrive at the same width.
+FETCH_DWORDS = 4
+MAX_INSTRUCTION_DWORDS = 3
+SOURCES = 3
+PASSES = 2
+OPERATION_BITS = 7
+VARIANT_BITS = 6
+# A warp's registers are allocated in multiples of this, so that a register's bank is known at decode.
+REGISTER_GRANULE = 8
+
+# Outstanding memory operations are counted in 4 bits. A threshold of NO_WAIT is always met.
+WAIT_BITS = 4
+NO_WAIT = 15
+
+# Lanes of the memory crossbar, and of the port that returns results to the register banks.
+RETURN_LANES = 8
+# Words that may still arrive after a unit has said that it has no room.
+EXPORT_SLACK = 4
+
+# Cycles from the scheduler's pick until a unit has the operands.
+ISSUE_TO_OPERANDS = 4
+# Cycles from a scalar unit's operands to its outputs.
+SCALAR_REGISTERS = 2
+# Cycles between the issue of two dependent scalar instructions.
+SCALAR_LATENCY = 5
+# Of a vector instruction's latency, the cycles spent reading and writing the banks.
+BANK_LATENCY = 4
+# Registers inside the instruction decoder.
+DECODE_REGISTERS = 2
+
+# The upper half of a flat address that points into LDS or scratch.
+SHARED_APERTURE = 0x1000_0000
+PRIVATE_APERTURE = 0x2000_0000
+MAX_USER_REGISTERS = 10

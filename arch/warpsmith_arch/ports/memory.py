@@ -1,0 +1,116 @@
+"""The memory unit (LDS, L1 and the bus), which all partitions share."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from warpsmith_arch import limits
+from warpsmith_arch.launch import Launch
+from warpsmith_arch.ports.common import PARTITIONS, Fault, Pc, ScalarWrite, Slot, VectorWrite, Warp
+from warpsmith_arch.ports.dispatch import WarpStart
+from warpsmith_arch.ports.export import Export, ExportWord, Room
+from warpsmith_arch.record import Bits, Many, Record, Word, Words
+
+BLOCK_BYTES = 32
+
+
+class BusRequest(Record):
+    """A read or a write of one aligned block. It stays unchanged until the cycle on which it is taken."""
+
+    valid: bool
+    is_write: bool
+    address: Word
+    byte_enables: Annotated[int, Bits(BLOCK_BYTES)]
+    block: Annotated[Words, BLOCK_BYTES // 4]
+
+
+class BusReply(Record):
+    valid: bool
+    block: Annotated[Words, BLOCK_BYTES // 4]
+
+
+class BusInputs(Record):
+    """All that comes from the memory behind the L1."""
+
+    ready: bool
+    reply: BusReply
+    write_done: bool
+
+
+class LineRequest(Record):
+    """An instruction cache's miss. It is valid for one cycle, and there is one at a time."""
+
+    valid: bool
+    address: Word
+
+
+class LineFill(Record):
+    """The next dwords of the missed line, from its start. It is always taken."""
+
+    valid: bool
+    dwords: Annotated[Words, limits.FETCH_DWORDS]
+
+
+class Retire(Record):
+    """An instruction is complete: its last write was taken, or its store is visible to every later load."""
+
+    valid: bool
+    warp: Warp
+    vm: bool
+    lgkm: bool
+    vs: bool
+
+
+class Space(IntEnum):
+    GLOBAL = 0
+    LDS = 1
+    SCRATCH = 2
+    SCALAR = 3
+
+
+class Access(Record):
+    """The addresses of up to eight threads, for the trace and for the check against the host's buffers."""
+
+    valid: bool
+    slot: Slot
+    pc: Pc
+    space: Space
+    is_write: bool
+    octet: Annotated[int, Bits("octet_bits")]
+    byte_count: Annotated[int, Bits(7)]
+    mask: Annotated[int, Bits(limits.RETURN_LANES)]
+    values: Annotated[Words, limits.RETURN_LANES]
+
+
+class MemoryRequests(Record):
+    warp_start: WarpStart
+    instruction: Export
+    word: ExportWord
+    vector_write_taken: bool
+    scalar_write_taken: bool
+    line_request: LineRequest
+
+
+class MemoryReplies(Record):
+    room: Room
+    vector_write: VectorWrite
+    scalar_write: ScalarWrite
+    retire: Retire
+    line_fill: LineFill
+    fault: Fault
+
+
+class MemoryInputs(Record):
+    start: bool
+    launch: Launch
+    partitions: Annotated[Many[MemoryRequests], PARTITIONS]
+    bus: BusInputs
+
+
+class MemoryOutputs(Record):
+    partitions: Annotated[Many[MemoryReplies], PARTITIONS]
+    request: BusRequest
+    access: Access
+    # Something is still in flight, a write on the bus included.
+    busy: bool
+    l1_hit: bool
+    l1_miss: bool
