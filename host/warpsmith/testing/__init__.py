@@ -1,5 +1,6 @@
 """Helpers for pytest suites, the project's own and its users'."""
 
+from warpsmith.testing.block_bench import BlockBench, History
 from warpsmith.testing.cocotb_runner import cocotb_parameters, run_cocotb, start_clock_and_reset
 
-__all__ = ["cocotb_parameters", "run_cocotb", "start_clock_and_reset"]
+__all__ = ["BlockBench", "History", "cocotb_parameters", "run_cocotb", "start_clock_and_reset"]

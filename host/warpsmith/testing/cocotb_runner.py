@@ -8,23 +8,25 @@ import subprocess
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree import ElementTree
 
+from amaranth.lib import wiring
 from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, RisingEdge
 
+from warpsmith.tools.cocotb_process import cocotb_command, cocotb_environment, waveform_file
+from warpsmith.tools.products import last_lines
+from warpsmith.tools.simulator import build_simulator
+from warpsmith.tools.verilog import convert
 from warpsmith_arch.errors import Error
-
-if TYPE_CHECKING:
-    from amaranth.lib import wiring
 
 CLOCK_PERIOD_NS = 10
 _PARAMETERS_VARIABLE = "WARPSMITH_COCOTB_PARAMETERS"
 
 
 def run_cocotb(
-    component: "wiring.Component",
+    component: wiring.Component,
     test_module: str | os.PathLike[str],
     *,
     testcase: str | None = None,
@@ -42,12 +44,6 @@ def run_cocotb(
     longer build for a quicker run.
     """
     __tracebackhide__ = True
-    # Imported here because the simulator imports this module too, and needs none of them.
-    from warpsmith.tools.cocotb_process import cocotb_command, cocotb_environment, waveform_file
-    from warpsmith.tools.products import last_lines
-    from warpsmith.tools.simulator import build_simulator
-    from warpsmith.tools.verilog import convert
-
     test_file, waveform = _test_file(test_module), waveform_file(waves)
     design = convert(component)
     simulator = build_simulator(design, optimise=optimise, waves=bool(waveform), internals=internals)
