@@ -73,7 +73,9 @@ def assemble_instructions(text: str, warp_size: int = 32) -> bytes:
 
 def _assembled(text: str, warp_size: int) -> bytes:
     options = Options(warp_size)
-    return cached([text, repr(options)], lambda scratch: (pipeline.assemble(text, options, scratch), ()))
+    return cached(
+        [text, repr(options)], lambda scratch: (pipeline.Build(options, scratch).assemble(text), ())
+    )
 
 
 def _read(source: Path) -> bytes:

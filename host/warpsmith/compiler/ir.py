@@ -5,18 +5,39 @@ import re
 from .options import Options
 
 _OPENCL_DEFAULT_GROUP = '"amdgpu-flat-work-group-size"="1,256"'
+_LINKAGE = r"(?:(?:internal|linkonce_odr|weak_odr|weak|dso_local|hidden|protected) )*"
 
 
-def prepare(module: str, language: str, options: Options) -> str:
+def with_opencl_notes(module: str, options: Options) -> str:
+    """Sets the largest group, and makes the metadata say `float` where the source says `DATA_TYPE`."""
+    largest = f'"amdgpu-flat-work-group-size"="1,{options.max_group_size}"'
+    module = module.replace(_OPENCL_DEFAULT_GROUP, largest)
+    return re.sub(r"!kernel_arg_type !\d+ !kernel_arg_base_type", "!kernel_arg_type", module)
+
+
+def prepare(module: str, options: Options) -> str:
     # A launch may end in a partial group, so the compiler must not take all groups to be equal.
     module = module.replace('"uniform-work-group-size"="true"', '"uniform-work-group-size"="false"')
-    if language == "opencl":
-        module = module.replace(
-            _OPENCL_DEFAULT_GROUP, f'"amdgpu-flat-work-group-size"="1,{options.max_group_size}"'
-        )
-        # The metadata should say `float` where the source says `DATA_TYPE`.
-        module = re.sub(r"!kernel_arg_type !\d+ !kernel_arg_base_type", "!kernel_arg_type", module)
+    # The library must call its own `min`, even if the user has written one.
+    module = re.sub(
+        rf"^define (?!.*\bamdgpu_kernel ){_LINKAGE}", "define internal ", module, flags=re.MULTILINE
+    )
+    module = re.sub(r"^define .*?^}", _keep_narrowing, module, flags=re.MULTILINE | re.DOTALL)
     if options.max_vector_registers:
         limit = f'"amdgpu-num-vgpr"="{options.max_vector_registers}"'
         module = re.sub(r'^(attributes #.*)("target-cpu")', rf"\1{limit} \2", module, flags=re.MULTILINE)
     return module
+
+
+def _keep_narrowing(function: re.Match[str]) -> str:
+    """`exp((double)x)` must be refused as f64 code, not be quietly computed in float.
+
+    Only float built-ins exist, so clang narrows the argument, and the optimizer would cancel the two casts.
+    """
+
+    def pinned(cast: re.Match[str]) -> str:
+        if not re.search(rf"call .*@_Z.* {re.escape(cast[1])}[,)]", function[0]):
+            return cast[0]
+        return f'{cast[1]} = call float asm "v_cvt_f32_f64 $0, $1", "=v,v"(double {cast[2]})'
+
+    return re.sub(r"(%[\w.]+) = fptrunc (?:\w+ )*double (%[\w.]+) to float", pinned, function[0])

@@ -8,91 +8,141 @@ import os
 import re
 from pathlib import Path
 
-from . import ir
+from . import hip, ir, library
+from .library import INCLUDE, OPENCL, UNOPTIMIZED_IR
 from .options import Options
-from .store import cached
-from .toolchain import ABI, PROCESSOR, TRIPLE, clang, feature_flags, front_end, link, target_flags
+from .toolchain import ABI, PROCESSOR, CompileError, clang, feature_flags, front_end, link, target_flags
 
-INCLUDE = Path(__file__).with_name("include")
-LIBRARY = Path(__file__).with_name("library")
-LANGUAGES = {".cl": "opencl", ".cu": "hip", ".hip": "hip", ".s": "assembly"}
-
-_OPENCL = ("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-cl-single-precision-constant")
-_OPENCL_HEADER = (*front_end("-fdeclare-opencl-builtins"), "-include", INCLUDE / "opencl.h")
-_UNOPTIMIZED_IR = ("-emit-llvm", *front_end("-disable-llvm-passes"))
 # Published kernels were written for compilers that only warned of these.
-_LENIENT = ("-w", "-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int")
+_LENIENT = (
+    *("-w", "-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"),
+    *("-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal"),
+)
+_CUDA_MACROS = ("-D__CUDACC__", "-D__CUDA_ARCH__=600")
+_HOST_CODE_NOTE = "note: host code is left out, so whatever a kernel calls or reads must be marked __device__"
+
+
+class Build:
+    """One source file on its way through the tools, which work in the folder `scratch`."""
+
+    def __init__(self, options: Options, scratch: Path) -> None:
+        self.options, self.scratch = options, scratch
+        self._rule = scratch / "kernel.d"
+
+    def opencl(self, source: Path) -> bytes:
+        module = self._clang_text(
+            *(*target_flags(self.options.warp_size), *OPENCL, *front_end("-fdeclare-opencl-builtins")),
+            # With C99's rule, an `inline` function that is not inlined has no body to call.
+            *(*self._ir_flags(), "-cl-kernel-arg-info", "-fgnu89-inline", "-gline-tables-only"),
+            *self._reading(source),
+        )
+        return self._generate_code(ir.with_opencl_notes(module, self.options))
+
+    def hip(self, source: Path) -> bytes:
+        options = self.options
+        device = (
+            *("--cuda-device-only", "--no-gpu-bundle-output", f"--offload-arch={PROCESSOR}", "-nogpuinc"),
+            *(*ABI, *feature_flags(options.warp_size), "-std=c++17", "-fuse-cuid=none"),
+            *(
+                f"--gpu-max-threads-per-block={options.max_group_size}",
+                *front_end("-cl-single-precision-constant"),
+            ),
+        )
+        hip.write_standard_headers(self.scratch / "system")
+        text = self._clang_text(
+            *("-x", "hip", *device, "-E", "-w", "-isystem", self.scratch / "system"),
+            *(_CUDA_MACROS if source.suffix.lower() == ".cu" else ()),
+            *(f"-D__WARPSMITH_WARP_SIZE__={options.warp_size}", "-include", INCLUDE / "hip.h"),
+            *self._reading(source),
+        )
+        device_code = self._write("kernel.hip", hip.without_host_code(text))
+        to_ir = ("-x", "hip", "-undef", *device, *self._ir_flags(), device_code)
+        try:
+            module = self._clang_text(*to_ir, "-gline-tables-only")
+        except CompileError as error:
+            raise (
+                CompileError(f"{error}\n{_HOST_CODE_NOTE}") if "undeclared" in str(error) else error
+            ) from None
+        return self._generate_code(hip.with_argument_types(module, self._clang_text(*to_ir, "-g")))
+
+    def assembly(self, source: Path) -> bytes:
+        flags = (*target_flags(self.options.warp_size), "-x", "assembler-with-cpp", "-E")
+        text = self._clang_text(*flags, *self._reading(source))
+        # The assembler would read these behind the cache's back.
+        if directive := re.search(r"^\s*(\.include|\.incbin)\b", text, re.MULTILINE):
+            raise CompileError(f"{directive[1]} is not supported; use #include")
+        return self.assemble(text)
+
+    def assemble(self, text: str) -> bytes:
+        source, relocatable = self._write("kernel.s", text), self.scratch / "kernel.o"
+        clang(*target_flags(self.options.warp_size), "-g", "-c", source, "-o", relocatable)
+        return link(relocatable)
+
+    def dependencies(self) -> set[Path]:
+        """The user's files that were read, and the places where a new file would be found ahead of one."""
+        rule = os.fsdecode(self._rule.read_bytes()).replace("\\\n", " ")
+        words = re.findall(r"(?:\\ |\S)+", rule)[1:]
+        read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in words}
+        read = {
+            path for path in read if not (path.is_relative_to(INCLUDE) or path.is_relative_to(self.scratch))
+        }
+        folders = {*self.options.include_dirs, *(path.parent for path in read)}
+        names = {
+            path.relative_to(folder) for path in read for folder in folders if path.is_relative_to(folder)
+        }
+        return read | {folder / name for folder in folders for name in names}
+
+    def _generate_code(self, module: str) -> bytes:
+        level, optimized = self.options.optimization, self.scratch / "kernel.bc"
+        linking = []
+        for index, bitcode in enumerate(library.parts_for(module)):
+            part = self.scratch / f"library{index}.bc"
+            part.write_bytes(bitcode)
+            linking += front_end("-mlink-builtin-bitcode", part)
+        clang(
+            *(
+                *target_flags(self.options.warp_size),
+                f"-O{level}",
+                "-w",
+                "-fno-vectorize",
+                "-fno-slp-vectorize",
+            ),
+            *("-mllvm", "-amdgpu-internalize-symbols", *linking, "-emit-llvm", "-c"),
+            *(self._write("kernel.ll", ir.prepare(module, self.options)), "-o", optimized),
+        )
+        # The linker makes the machine code, since it alone can be told to split vectors first. Whole vectors
+        # of `short` or `char` would become packed instructions, which the hardware lacks.
+        return link(
+            optimized,
+            *("--lto-newpm-passes=function(scalarizer)", f"--lto-CGO{level if level.isdigit() else 2}"),
+            f"-plugin-opt=mcpu={PROCESSOR}",
+        )
+
+    def _ir_flags(self) -> tuple[str, ...]:
+        return ("-S", f"-O{self.options.optimization}", *UNOPTIMIZED_IR, *_LENIENT)
+
+    def _reading(self, source: Path) -> tuple[str | Path, ...]:
+        """The source and the preprocessor's flags. The defines follow our header, lest they rewrite it."""
+        defines = self._write("defines.h", self.options.define_lines())
+        folders = (f"-I{folder}" for folder in (*self.options.include_dirs, source.parent))
+        rule = front_end("-dependency-file", self._rule, "-MT", "kernel")
+        return ("-nostdinc", "-include", defines, *folders, *rule, source)
+
+    def _clang_text(self, *arguments: str | Path) -> str:
+        output = self.scratch / "output.txt"
+        clang(*arguments, "-o", output)
+        return output.read_text(encoding="utf-8", errors="surrogateescape")
+
+    def _write(self, name: str, text: str) -> Path:
+        path = self.scratch / name
+        path.write_text(text, encoding="utf-8", errors="surrogateescape")
+        return path
+
+
+LANGUAGES = {".cl": Build.opencl, ".cu": Build.hip, ".hip": Build.hip, ".s": Build.assembly}
 
 
 def build(source: Path, options: Options, scratch: Path) -> tuple[bytes, set[Path]]:
     """The code object, and every path whose content or absence it depends on."""
-    language = LANGUAGES[source.suffix.lower()]
-    defines, rule, output = scratch / "defines.h", scratch / "kernel.d", scratch / "kernel.txt"
-    defines.write_text(options.define_lines(), encoding="utf-8")
-    # The defines follow our header, which they would otherwise rewrite.
-    common: list[str | Path] = ["-nostdinc", "-include", defines, "-MD", "-MT", "kernel", "-MF", rule]
-    common += [f"-I{folder}" for folder in (*options.include_dirs, source.parent)]
-    clang(*_language_flags(language, options), *common, source, "-o", output)
-    text = output.read_text(encoding="utf-8", errors="surrogateescape")
-    if language == "assembly":
-        elf = assemble(text, options, scratch)
-    else:
-        elf = _generate_code(ir.prepare(text, language, options), options, scratch)
-    return elf, _dependencies(rule, options)
-
-
-def assemble(text: str, options: Options, scratch: Path) -> bytes:
-    source, relocatable = scratch / "kernel.s", scratch / "kernel.o"
-    source.write_text(text, encoding="utf-8", errors="surrogateescape")
-    clang(*target_flags(options.warp_size), "-g", "-c", source, "-o", relocatable)
-    return link(relocatable)
-
-
-def _language_flags(language: str, options: Options) -> list[str | Path]:
-    if language == "assembly":
-        return [*target_flags(options.warp_size), "-x", "assembler-with-cpp", "-E"]
-    common = ["-S", f"-O{options.optimization}", *_UNOPTIMIZED_IR, *_LENIENT]
-    if language == "opencl":
-        # With C99's rule, an `inline` function that is not inlined has no body to call.
-        extras = ["-cl-kernel-arg-info", "-fgnu89-inline", "-gline-tables-only"]
-        return [*target_flags(options.warp_size), *_OPENCL, *_OPENCL_HEADER, *common, *extras]
-    return [
-        *("-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", f"--offload-arch={PROCESSOR}"),
-        *(*ABI, *feature_flags(options.warp_size), *common, "-g", "-nogpuinc", "-fuse-cuid=none"),
-        *("-std=c++17", "-Wno-register", "-Wno-c++11-narrowing", *front_end("-cl-single-precision-constant")),
-        f"--gpu-max-threads-per-block={options.max_group_size}",
-        f"-D__WARPSMITH_WARP_SIZE__={options.warp_size}",
-        *("-isystem", INCLUDE / "hip", "-include", INCLUDE / "hip.h"),
-    ]
-
-
-def _generate_code(module: str, options: Options, scratch: Path) -> bytes:
-    source, library, relocatable = scratch / "kernel.ll", scratch / "library.bc", scratch / "kernel.o"
-    source.write_text(module, encoding="utf-8", errors="surrogateescape")
-    library.write_bytes(cached(["library"], _build_library))
-    clang(
-        *target_flags(options.warp_size),
-        *(f"-O{options.optimization}", "-w", *front_end("-mlink-builtin-bitcode", library)),
-        # Without this, each kernel is also emitted as a function that nothing calls.
-        *("-mllvm", "-amdgpu-internalize-symbols"),
-        *("-c", source, "-o", relocatable),
-    )
-    return link(relocatable)
-
-
-def _build_library(scratch: Path) -> tuple[bytes, tuple[()]]:
-    """Built for no processor in particular: each function takes on the target of the kernel that uses it."""
-    bitcode = scratch / "library.bc"
-    flags = (TRIPLE, *ABI, *_OPENCL, "-O2", "-ffp-contract=off", *_UNOPTIMIZED_IR)
-    clang(*flags, "-include", INCLUDE / "opencl.h", "-c", LIBRARY / "library.cl", "-o", bitcode)
-    return bitcode.read_bytes(), ()
-
-
-def _dependencies(rule: Path, options: Options) -> set[Path]:
-    """The files in clang's make rule, and the places where a new file would be found ahead of one of them."""
-    words = re.findall(r"(?:\\ |\S)+", os.fsdecode(rule.read_bytes()).replace("\\\n", " "))[1:]
-    read = {Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in words}
-    read = {path for path in read if not path.is_relative_to(INCLUDE) and path.parent != rule.parent}
-    folders = {*options.include_dirs, *(path.parent for path in read)}
-    names = {path.relative_to(folder) for path in read for folder in folders if path.is_relative_to(folder)}
-    return read | {folder / name for folder in folders for name in names}
+    steps = Build(options, scratch)
+    return LANGUAGES[source.suffix.lower()](steps, source), steps.dependencies()

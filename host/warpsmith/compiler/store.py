@@ -22,7 +22,7 @@ def cached(key: Iterable[str | bytes], build: Builder) -> bytes:
         return product
     entry.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
-        product, inputs = build(Path(scratch))
+        product, inputs = build(Path(scratch).absolute())
         states = {bytes(path): _state(path) for path in inputs}
         # A rename is atomic, so processes that share the cache need no lock.
         staged = Path(scratch, "entry")

@@ -40,13 +40,12 @@ def clang(*arguments: str | Path) -> None:
     _run("clang", "-fno-color-diagnostics", "-Qunused-arguments", *arguments)
 
 
-def link(relocatable: Path) -> bytes:
-    """The code object made of one object file."""
+def link(relocatable: Path, *flags: str) -> bytes:
+    """The code object made of one object file, or of one file of bitcode."""
     linked = relocatable.with_suffix(".hsaco")
     # Nothing is paged, so segments need no more than a kernel's own alignment.
-    _run(
-        "ld.lld", "-shared", "--no-undefined", "-zmax-page-size=256", "--threads=1", relocatable, "-o", linked
-    )
+    layout = ("-shared", "--no-undefined", "-zmax-page-size=256")
+    _run("ld.lld", *layout, "--threads=1", *flags, relocatable, "-o", linked)
     return linked.read_bytes()
 
 

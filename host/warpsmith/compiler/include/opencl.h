@@ -1,5 +1,5 @@
 // The types and macros of OpenCL C 1.2. Clang declares the functions itself, when a kernel first names one,
-// and ../library defines them. Every macro here is one that the standard defines.
+// and ../builtins defines them. Every macro here is one that the standard defines.
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -34,6 +34,7 @@ VECTORS(float) VECTORS(double) VECTORS(half)
 #undef cl_amd_media_ops
 #undef cl_amd_media_ops2
 
+#define __opencl_c_named_address_space_builtins 1  // Clang declares the built-ins that take pointers only with this.
 #define __OPENCL_VERSION__ 120
 #define __kernel_exec(X, T) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(T)))
 #define kernel_exec(X, T) __kernel_exec(X, T)
@@ -107,3 +108,6 @@ VECTORS(float) VECTORS(double) VECTORS(half)
 #define as_ptrdiff_t(x) __builtin_astype((x), ptrdiff_t)
 #define as_intptr_t(x) __builtin_astype((x), intptr_t)
 #define as_uintptr_t(x) __builtin_astype((x), uintptr_t)
+
+// Declared so that a call is refused with its reason.
+int printf(__constant const char *format, ...) __attribute__((unavailable("a kernel cannot print; write to a buffer")));

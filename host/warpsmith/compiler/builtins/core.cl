@@ -6,4 +6,13 @@
 #include "work_item.h"
 #include "synchronization.h"
 #include "atomic.h"
-#include "basic.h"
+#include "integer.h"
+#include "relational.h"
+
+// Each part of the maths builds on those before it.
+#include "exact.h"
+#include "precision.h"
+#include "exponential.h"
+#include "trigonometric.h"
+#include "special.h"
+#include "geometric.h"

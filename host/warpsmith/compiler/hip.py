@@ -1,0 +1,135 @@
+"""What CUDA and HIP source needs that OpenCL C does not: its host half left out, and its arguments' types."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+# Headers that a file may name. They are empty: include/hip.h holds all that device code can use of them.
+_C_HEADERS = (
+    "assert ctype errno float inttypes limits math stdarg stdbool stddef stdint stdio stdlib string time"
+)
+_OTHER_HEADERS = """
+    cuda.h cuda_runtime.h cuda_runtime_api.h cuda_profiler_api.h device_launch_parameters.h device_functions.h
+    vector_types.h hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h
+    fcntl.h getopt.h omp.h unistd.h sys/stat.h sys/time.h sys/types.h
+    algorithm chrono fstream iomanip iostream map memory numeric random sstream string vector
+"""
+
+_TOKEN = re.compile(
+    r"""^\#.*|"(?:\\.|[^"\\\n])*"|\d[\w.']*|'(?:\\.|[^'\\\n])*'|\w+|\S""",
+    re.MULTILINE,
+)
+_FOR_DEVICE = re.compile(r"\(\((device|global|shared|constant)\)\)|\bconstexpr\b")
+_DECLARES_TYPE = re.compile(r"\b(struct|class|union|enum)\b(.*\{| \w+ ;)")
+_OPENS_SCOPE = re.compile(r'\s*((inline )?namespace\b[\w :]*|extern "C(\+\+)?" )\{')
+_ATTRIBUTE = re.compile(r"(__attribute__|alignas) (\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))")
+
+_KERNEL = re.compile(r'^define .*\bamdgpu_kernel void @("[^"]*"|[^(]*)\(.*!dbg (!\d+)', re.MULTILINE)
+_OPENCL_NAMES = {
+    "signed char": "char",
+    "unsigned char": "uchar",
+    "unsigned short": "ushort",
+    "unsigned int": "uint",
+    "unsigned long": "ulong",
+    "long long": "long",
+    "unsigned long long": "ulong",
+}
+
+
+def write_standard_headers(folder: Path) -> None:
+    names = [form for name in _C_HEADERS.split() for form in (f"{name}.h", f"c{name}")]
+    for name in (*names, *_OTHER_HEADERS.split()):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+def without_host_code(text: str) -> str:
+    """Preprocessed source with its host functions and variables blanked, and every line where it was."""
+    kept = list(text)
+    for tokens in _declarations(text):
+        if _is_for_host([token[0] for token in tokens]):
+            for token in tokens:
+                kept[token.start() : token.end()] = " " * len(token[0])
+    return "".join(kept)
+
+
+def _declarations(text: str) -> Iterator[list[re.Match[str]]]:
+    """The tokens of each declaration at namespace scope."""
+    tokens: list[re.Match[str]] = []
+    depth, is_function = 0, False
+    for token in _TOKEN.finditer(text):
+        word = token[0]
+        if word.startswith("#") or (word == "}" and depth == 0):
+            continue
+        tokens.append(token)
+        if word == "{" and depth == 0:
+            head = " ".join(token[0] for token in tokens)
+            if _OPENS_SCOPE.fullmatch(head):
+                tokens = []
+                continue
+            is_function = _has_parameters(head)
+        depth += (word == "{") - (word == "}")
+        if depth == 0 and (word == ";" or (word == "}" and is_function)):
+            yield tokens
+            tokens, is_function = [], False
+
+
+def _has_parameters(head: str) -> bool:
+    plain = re.sub(r"^template <.*?>|\[.*?\]", "", _ATTRIBUTE.sub("", head))
+    return bool(re.match(r"[^=]*(\(|\boperator\b)", plain))
+
+
+def _is_for_host(words: list[str]) -> bool:
+    """Types and constants stay, as does anything that is marked for the device."""
+    head = words[: words.index("{") + 1] if "{" in words else words
+    spaced = " ".join(head)
+    if _FOR_DEVICE.search(spaced.replace("( ", "(").replace(" )", ")")):
+        return False
+    if {"typedef", "using", "namespace", "static_assert"} & set(head):
+        return False
+    if _has_parameters(spaced):
+        return True
+    return not (_DECLARES_TYPE.search(spaced) or "const" in head)
+
+
+def with_argument_types(module: str, described_module: str) -> str:
+    """Adds OpenCL's notes on kernel arguments to IR, from the same IR with full debug information.
+
+    Clang gives a HIP kernel no such notes, and without them an `int` cannot be told from a `float`.
+    """
+    nodes = dict(re.findall(r"^(!\d+) = (.*)", described_module, re.MULTILINE))
+    scopes = dict(_KERNEL.findall(described_module))
+
+    def annotate(kernel: re.Match[str]) -> str:
+        scope = scopes[kernel[1]]
+        signature = nodes[_field(nodes[_field(nodes[scope], "type")], "types")]
+        types = re.findall(r"!\d+", signature)
+        variables = [node for node in nodes.values() if re.search(rf"arg: \d+, scope: {scope},", node)]
+        names = {int(_field(node, "arg")) - 1: _field(node, "name") for node in variables}
+        described = [_describe(nodes, node) for node in types]
+        notes = {
+            "name": [names.get(index) or f"arg{index}" for index in range(len(types))],
+            "type": [name for name, _ in described],
+            "type_qual": ["const" * is_const for _, is_const in described],
+        }
+        lists = {kind: ", ".join(f'!"{word}"' for word in words) for kind, words in notes.items()}
+        return kernel[0] + "".join(f" !kernel_arg_{kind} !{{{words}}}" for kind, words in lists.items())
+
+    return _KERNEL.sub(annotate, module)
+
+
+def _field(node: str, name: str) -> str:
+    found = re.search(rf'\b{name}: (?:"([^"]*)"|([^,)]+))', node)
+    return found[1] or found[2] or "" if found else ""
+
+
+def _describe(nodes: dict[str, str], reference: str) -> tuple[str, bool]:
+    """A type's name in OpenCL's words, and whether it points to constant data."""
+    name, stars, is_const = "void", "", False
+    while reference in nodes:
+        node = nodes[reference]
+        tag, reference = _field(node, "tag"), _field(node, "baseType")
+        stars += "*" * (tag == "DW_TAG_pointer_type")
+        is_const |= tag == "DW_TAG_const_type" and stars == "*"
+        name = _field(node, "name") or name
+    return _OPENCL_NAMES.get(name, name) + stars, is_const
