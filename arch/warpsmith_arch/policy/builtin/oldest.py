@@ -1,0 +1,5 @@
+"""The warp that was launched first."""
+
+
+def rank(warp):
+    return warp.age

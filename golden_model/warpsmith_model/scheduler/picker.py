@@ -1,0 +1,85 @@
+"""Picks the warp that each port issues: a starving one, else an urgent one, else the policy's choice."""
+
+from typing import Annotated
+
+import numpy as np
+
+from warpsmith_arch.config import Config
+from warpsmith_arch.limits import MAX_ISSUE_PORTS, MAX_WARPS
+from warpsmith_arch.policy.features import Place
+from warpsmith_arch.ports.picker import PickerInputs, PickerOutputs
+from warpsmith_arch.record import Ints, Record
+from warpsmith_model.jit import jit
+from warpsmith_model.scheduler.ranking import Program, Ranking, prepare, tick_ranking
+
+__all__ = ["Picker", "Program", "pick", "prepare", "tick"]
+
+_WORST_KEY = np.iinfo(np.int64).max
+
+
+class Picker(Record):
+    inputs: PickerInputs
+    outputs: PickerOutputs
+    # For each port, sets of warps: its last issuer, and the slots above that.
+    last: Annotated[Ints, MAX_ISSUE_PORTS]
+    after_last: Annotated[Ints, MAX_ISSUE_PORTS]
+    passed_over: int
+    swept: int
+    starving: int
+    timer: int
+    ranking: Ranking
+
+
+@jit
+def pick(picker: Picker, policy: Program, config: Config) -> None:
+    picker.outputs.throttled = picker.ranking.held & ~picker.starving
+    for port in range(config.issue_ports):
+        candidates = picker.inputs.eligible[port] & ~picker.outputs.throttled
+        candidates = _favour(picker.inputs.urgent, _favour(picker.starving, candidates))
+        picker.outputs.grants[port] = _first(picker, port, candidates, config) if candidates else 0
+
+
+@jit
+def _favour(favoured: int, candidates: int) -> int:
+    return candidates & favoured if candidates & favoured else candidates
+
+
+@jit
+def _first(picker: Picker, port: int, candidates: int, config: Config) -> int:
+    keys, last, after_last = picker.ranking.keys, picker.last[port], picker.after_last[port]
+    best = _WORST_KEY
+    for warp in range(config.partition_warps):
+        place = (last >> warp & 1) * Place.LAST.value + (after_last >> warp & 1) * Place.AFTER.value
+        # Written without a branch, which the host's processor could not predict.
+        excluded = (candidates >> warp & 1) - 1
+        best = min(best, keys[place, warp] | excluded & _WORST_KEY)
+    return np.int64(1) << (best & MAX_WARPS - 1)
+
+
+@jit
+def tick(picker: Picker, policy: Program, config: Config) -> None:
+    granted = eligible = np.int64(0)
+    for port in range(config.issue_ports):
+        grant = picker.outputs.grants[port]
+        granted |= grant
+        eligible |= picker.inputs.eligible[port]
+        if picker.inputs.start:
+            picker.last[port] = picker.after_last[port] = 0
+        elif grant:
+            picker.last[port] = grant
+            picker.after_last[port] = -grant << 1 if grant > 0 else 0
+    _watch_starvation(picker, eligible, granted, config)
+    tick_ranking(picker.ranking, picker.inputs, policy, config)
+
+
+@jit
+def _watch_starvation(picker: Picker, eligible: int, granted: int, config: Config) -> None:
+    if picker.timer < config.starvation_limit // 2 - 1:
+        picker.timer += 1
+    elif not picker.starving:
+        picker.timer, picker.starving, picker.swept = 0, picker.swept, picker.passed_over
+    picker.passed_over = (picker.passed_over | eligible) & ~granted
+    picker.swept &= ~granted
+    picker.starving &= ~granted
+    if picker.inputs.start:
+        picker.passed_over = picker.swept = picker.starving = picker.timer = 0

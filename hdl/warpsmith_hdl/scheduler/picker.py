@@ -1,0 +1,78 @@
+"""Picks the warp that each port issues: a starving one, else an urgent one, else the policy's choice."""
+
+from functools import reduce
+from operator import or_
+
+from amaranth import Cat, Module, Mux, Signal, Value
+
+from warpsmith_arch.config import Config
+from warpsmith_arch.policy import Policy
+from warpsmith_arch.ports.picker import PickerInputs, PickerOutputs
+from warpsmith_hdl.layouts import Block
+from warpsmith_hdl.scheduler.ranking import Order, Ranking, choose
+
+
+class Picker(Block):
+    """Grants follow `eligible` and `urgent` within the cycle, and the other inputs a cycle later.
+
+    A warp that was passed over starves at the second sweep after that, unless it has issued. Sweeps come every
+    `starvation_limit / 2` cycles, but wait while any warp starves, so no warp overtakes a starving one twice.
+    """
+
+    def __init__(self, config: Config, policy: Policy) -> None:
+        self.policy = policy
+        super().__init__(config, PickerInputs, PickerOutputs)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        inputs, warps = self.inputs, self.config.partition_warps
+        ranking = Ranking(m, self.policy, self.config, inputs)
+        starving = self._watch_starvation(m)
+        m.d.comb += self.outputs.throttled.eq(ranking.held & ~starving)
+        for port, grant in enumerate(self.outputs.grants):
+            last, after_last = Signal(warps, name=f"last{port}"), Signal(warps, name=f"after_last{port}")
+            candidates = Signal(warps, name=f"candidates{port}")
+            order = _favour(starving, _favour(inputs.urgent, ranking.order(last, after_last)))
+            m.d.comb += [
+                candidates.eq(inputs.eligible[port] & ~self.outputs.throttled),
+                grant.eq(_first(m, candidates, order)),
+            ]
+            with m.If(inputs.start):
+                m.d.sync += [last.eq(0), after_last.eq(0)]
+            with m.Elif(candidates.any()):
+                m.d.sync += [last.eq(grant), after_last.eq(Cat(grant[:warp].any() for warp in range(warps)))]
+        return m
+
+    def _watch_starvation(self, m: Module) -> Signal:
+        warps = self.config.partition_warps
+        passed_over, swept, starving = Signal(warps), Signal(warps), Signal(warps)
+        timer = Signal(range(self.config.starvation_limit // 2))
+        waiting, sweep = Signal(warps), Signal()
+        m.d.comb += [waiting.eq(~reduce(or_, self.outputs.grants)), sweep.eq(timer.all() & ~starving.any())]
+        m.d.sync += [
+            passed_over.eq((passed_over | reduce(or_, self.inputs.eligible)) & waiting),
+            swept.eq(Mux(sweep, passed_over, swept) & waiting),
+            starving.eq(Mux(sweep, swept, starving) & waiting),
+        ]
+        with m.If(sweep | ~timer.all()):
+            m.d.sync += timer.eq(timer + 1)
+        with m.If(self.inputs.start):
+            m.d.sync += [register.eq(0) for register in (passed_over, swept, starving, timer)]
+        return starving
+
+
+def _favour(favoured: Value, order: Order) -> Order:
+    """Puts a set of warps ahead of the others, and keeps the order within both."""
+    return [
+        choose(favoured[warp + 1 :], row & favoured[warp].replicate(len(row)), row | favoured[warp].replicate(len(row)))
+        for warp, row in enumerate(order)
+    ]
+
+
+def _first(m: Module, candidates: Signal, order: Order) -> Value:
+    """The one candidate that no other precedes."""
+    rows = [Signal(len(row), name=f"precedes{warp}") for warp, row in enumerate(order)]
+    m.d.comb += [signal.eq(row) for signal, row in zip(rows, order, strict=True)]
+    behind_higher = Cat((candidates[warp + 1 :] & ~row).any() for warp, row in enumerate(rows))
+    behind_lower = [Mux(candidates[warp], row, 0).shift_left(warp + 1) for warp, row in enumerate(rows)]
+    return candidates & ~reduce(or_, behind_lower, behind_higher)
