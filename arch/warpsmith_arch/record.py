@@ -116,7 +116,23 @@ def _record_dtype(declaration: type) -> np.dtype[Any]:
     if hidden := [name for name in fields(declaration) if hasattr(np.record, name)]:
         raise TypeError(f"{declaration.__name__}.{hidden[0]} would be hidden by a NumPy attribute")
     members = [(name, _field_dtype(field)) for name, field in fields(declaration).items()]
-    return np.dtype((np.record, np.dtype(members, align=True)))
+    # NumPy gives an `np.record` an alignment of 1, so the offsets come from a twin without such members.
+    twin = _plain(np.dtype(members))
+    layout: Any = {
+        "names": [name for name, _ in members],
+        "formats": [dtype for _, dtype in members],
+        "offsets": [twin.fields[name][1] for name, _ in members],
+        "itemsize": twin.itemsize,
+    }
+    return np.dtype((np.record, np.dtype(layout, align=True)))
+
+
+def _plain(dtype: Any) -> Any:
+    if dtype.shape:
+        return np.dtype((_plain(dtype.base), dtype.shape))
+    if dtype.names is None:
+        return dtype
+    return np.dtype([(name, _plain(dtype[name])) for name in dtype.names], align=True)
 
 
 def _field_dtype(field: Field) -> np.dtype[Any]:
