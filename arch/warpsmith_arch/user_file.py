@@ -1,6 +1,5 @@
 """Runs a user's Python file, such as a policy or a workload."""
 
-import codecs
 import sys
 import traceback
 from pathlib import Path
@@ -21,7 +20,7 @@ def run_python_file(path: Path) -> ModuleType:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise Error(f"a Python file may have {MAX_FILE_BYTES >> 20} MiB at most")
-        exec(compile(_decode(path.read_bytes()), str(path), "exec"), vars(module))
+        exec(compile(path.read_text("utf-8-sig", errors="replace"), str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise Error(describe_failure(path, error)) from error
     return module
@@ -34,12 +33,3 @@ def describe_failure(path: Path, error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
     where = f"{path}:{frames[-1].lineno}" if frames else str(path)
     return f"{where}: {error}" if isinstance(error, Error) else f"{where}: {type(error).__name__}: {error}"
-
-
-def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")

@@ -1,4 +1,5 @@
 import runpy
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -56,7 +57,7 @@ def test_no_warp_waits_past_the_stated_bound(warps, tmp_path):
     issues = [bench.issue(range(warps), urgent={0}) for _ in range(600)]
     for warp in range(warps):
         cycles = [-1, *(cycle for cycle, issued in enumerate(issues) if issued == warp), len(issues)]
-        gaps = [later - earlier for earlier, later in zip(cycles, cycles[1:], strict=False)]
+        gaps = [later - earlier for earlier, later in pairwise(cycles)]
         assert max(gaps) <= 2 * max(8, warps + 1) + warps + 1
         assert warp == 0 or min(gaps[1:-1]) > 8
 
@@ -72,8 +73,12 @@ def test_the_traced_policy_agrees_with_plain_python(config):
         for port in range(config.issue_ports):
             ready = set(members(inputs.eligible[port])) - held
             ready = ready & set(members(inputs.urgent)) or ready
-            live = {warp: {"is_last": warp == last[port], "follows_last": warp > last[port]} for warp in ready}
-            order = sorted((plain.rank(SimpleNamespace(**features[warp], **live[warp])), warp) for warp in ready)
+            live = {
+                warp: {"is_last": warp == last[port], "follows_last": warp > last[port]} for warp in ready
+            }
+            order = sorted(
+                (plain.rank(SimpleNamespace(**features[warp], **live[warp])), warp) for warp in ready
+            )
             assert members(bench.outputs.grants[port]) == [warp for _, warp in order[:1]]
             last[port] = order[0][1] if order else last[port]
             contests += len(order) > 1

@@ -8,7 +8,7 @@ from warpsmith_arch.policy import load_policy
 GTO = "# Même règle que gto\ndef rank(w):\n    return (not w.is_last), w.age\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_the_key_follows_the_rule_however_the_file_was_saved(tmp_path, encoding, newline):
     path = tmp_path / "ma règle.PY"

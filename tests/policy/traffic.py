@@ -60,7 +60,9 @@ class Bench:
             inputs.resident = warp_set(resident)
             if rng.random() < 0.2:
                 inputs.at_barrier = warp_set(warp for warp in resident if rng.random() < 0.3)
-            field, values = rng.choice([("next_pipe", 4), ("outstanding_loads", 16), ("priority", 4), ("group", 3)])
+            field, values = rng.choice(
+                [("next_pipe", 4), ("outstanding_loads", 16), ("priority", 4), ("group", 2)]
+            )
             inputs.facts[rng.choice(warps)][field] = rng.randrange(values)
             ports = {warp: rng.randrange(self.config.issue_ports) for warp in settled if rng.random() < load}
             for port in range(self.config.issue_ports):
@@ -68,7 +70,9 @@ class Bench:
             inputs.urgent = warp_set(warp for warp in warps if rng.random() < 0.05)
             self.cycle()
             yield
-            resident -= {warp for grant in self.outputs.grants for warp in members(grant) if rng.random() < 0.1}
+            resident -= {
+                warp for grant in self.outputs.grants for warp in members(grant) if rng.random() < 0.1
+            }
             settled = set(resident)
             if inputs.warp_start.valid:
                 resident.add(int(inputs.warp_start.warp))

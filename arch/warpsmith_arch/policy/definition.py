@@ -65,7 +65,9 @@ def load_policy(name_or_path: "str | os.PathLike[str] | Policy") -> Policy:
         raise PolicyError(f"there is no policy {text!r}; give one of {choices}, or the path of a Python file")
     names = vars(run_python_file(path))
     if "rank" not in names:
-        raise PolicyError(f"{path} defines no `rank(warp)`; add one, such as `def rank(warp): return warp.age`")
+        raise PolicyError(
+            f"{path} defines no `rank(warp)`; add one, such as `def rank(warp): return warp.age`"
+        )
     rank = _traced(path, "rank", names["rank"])
     hold = _traced(path, "hold", names["hold"]) if "hold" in names else (constant(0),)
     _check(path, rank, hold)
@@ -76,7 +78,9 @@ def _traced(path: Path, name: str, function: Any) -> tuple[Expression, ...]:
     try:
         return trace(function)
     except Exception as error:
-        raise PolicyError(f"`{name}(warp)` cannot become hardware: {describe_failure(path, error)}") from error
+        raise PolicyError(
+            f"`{name}(warp)` cannot become hardware: {describe_failure(path, error)}"
+        ) from error
 
 
 def _check(path: Path, rank: tuple[Expression, ...], hold: tuple[Expression, ...]) -> None:

@@ -114,7 +114,9 @@ def _note_facts(ranking: Ranking, inputs: PickerInputs, program: Program, warps:
         _note(ranking, program, warp, Feature.OUTSTANDING_LOADS.value, facts.outstanding_loads)
         _note(ranking, program, warp, Feature.PRIORITY.value, facts.priority)
         _note(ranking, program, warp, Feature.GROUP.value, facts.group)
-    if program.reads[Feature.BARRIER_ARRIVALS.value] and (regrouped or inputs.at_barrier != ranking.at_barrier):
+    if program.reads[Feature.BARRIER_ARRIVALS.value] and (
+        regrouped or inputs.at_barrier != ranking.at_barrier
+    ):
         ranking.at_barrier = inputs.at_barrier
         for warp in range(warps):
             arrivals = 0

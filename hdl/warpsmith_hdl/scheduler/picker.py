@@ -15,8 +15,8 @@ from warpsmith_hdl.scheduler.ranking import Order, Ranking, choose
 class Picker(Block):
     """Grants follow `eligible` and `urgent` within the cycle, and the other inputs a cycle later.
 
-    A warp that was passed over starves at the second sweep after that, unless it has issued. Sweeps come every
-    `starvation_limit / 2` cycles, but wait while any warp starves, so no warp overtakes a starving one twice.
+    A warp that was passed over starves at the second sweep after that, unless it has issued. Sweeps come
+    every `starvation_limit / 2` cycles, but wait while any warp starves, so none overtakes such a warp twice.
     """
 
     def __init__(self, config: Config, policy: Policy) -> None:
@@ -64,7 +64,11 @@ class Picker(Block):
 def _favour(favoured: Value, order: Order) -> Order:
     """Puts a set of warps ahead of the others, and keeps the order within both."""
     return [
-        choose(favoured[warp + 1 :], row & favoured[warp].replicate(len(row)), row | favoured[warp].replicate(len(row)))
+        choose(
+            favoured[warp + 1 :],
+            row & favoured[warp].replicate(len(row)),
+            row | favoured[warp].replicate(len(row)),
+        )
         for warp, row in enumerate(order)
     ]
 

@@ -60,7 +60,9 @@ class Ranking:
         return rows
 
     def _order_between(self, lower: Place, higher: Place) -> Order:
-        comparison = _deciding(tuple(zip(self._policy.rank_at(lower), self._policy.rank_at(higher), strict=True)))
+        comparison = _deciding(
+            tuple(zip(self._policy.rank_at(lower), self._policy.rank_at(higher), strict=True))
+        )
         if comparison not in self._orders:
             rows = [self._compare(comparison, warp) for warp in range(self._warps - 1)]
             self._orders[comparison] = [self._registered(row) for row in rows]
@@ -98,7 +100,9 @@ class Ranking:
             if expression.feature is not None:
                 value = self._feature(expression.feature, warp)
             else:
-                value = (Mux if expression.operator == Operator.SELECT else BINARY[expression.operator])(*operands)
+                value = (Mux if expression.operator == Operator.SELECT else BINARY[expression.operator])(
+                    *operands
+                )
             name = (expression.operator if expression.feature is None else expression.feature).name.lower()
             signal = Signal(Shape.cast(range(expression.low, expression.high + 1)), name=f"{name}{warp}")
             self._m.d.comb += signal.eq(value)

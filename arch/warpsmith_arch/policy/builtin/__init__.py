@@ -1,0 +1,1 @@
+"""The policies that are known by name."""
