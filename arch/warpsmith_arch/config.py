@@ -45,6 +45,11 @@ class Config:
 
     lds_bytes: int = 32 * 1024
     l1_bytes: int = 16 * 1024
+    l1_ways: int = 4
+    # Lines that may be on their way from memory.
+    miss_slots: int = 16
+    # Passes of loads (up to eight threads in one 32-byte block) that may wait for the L1.
+    load_queue_depth: int = 256
 
     # The simulated memory behind the L1. These and `max_cycles` are no part of the hardware.
     memory_latency: int = 100
@@ -118,6 +123,14 @@ class Config:
         return max(0, limits.BANK_LATENCY - 1 - self.lane_registers)
 
     @property
+    def l1_sets(self) -> int:
+        return self.l1_bytes // limits.L1_LINE_BYTES // self.l1_ways
+
+    @property
+    def l1_set_bits(self) -> int:
+        return (self.l1_sets - 1).bit_length()
+
+    @property
     def max_group_size(self) -> int:
         return min(self.warps * self.warp_size, limits.MAX_GROUP_SIZE)
 
@@ -155,6 +168,9 @@ _ALLOWED: dict[str, Container[int]] = {
     "special_lanes": (1, 2, 4),
     "lds_bytes": _powers_of_two(1024, limits.MAX_LDS_BYTES),
     "l1_bytes": _powers_of_two(1024, limits.MAX_L1_BYTES),
+    "l1_ways": _powers_of_two(1, limits.MAX_L1_WAYS),
+    "miss_slots": _powers_of_two(2, limits.MAX_MISS_SLOTS),
+    "load_queue_depth": _powers_of_two(4, limits.MAX_LOAD_QUEUE_DEPTH),
     "memory_latency": _span(2, 2000),
     "memory_bytes_per_cycle": _powers_of_two(1, 32),
     "memory_jitter": _span(0, 1000),

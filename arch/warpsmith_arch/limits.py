@@ -11,6 +11,10 @@ MAX_VECTOR_LATENCY = 28
 MAX_GROUP_SIZE = 1024
 MAX_LDS_BYTES = 64 * 1024
 MAX_L1_BYTES = 128 * 1024
+MAX_L1_WAYS = 4
+L1_LINE_BYTES = 128
+MAX_MISS_SLOTS = 64
+MAX_LOAD_QUEUE_DEPTH = 512
 MAX_INSTRUCTION_CACHE_BYTES = 32 * 1024
 
 # A warp has this many instructions between decode and completion; each is known by its tag.
