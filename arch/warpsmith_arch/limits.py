@@ -52,7 +52,7 @@ SCALAR_LATENCY = 5
 # Of a vector instruction's latency, the cycles spent reading and writing the banks.
 BANK_LATENCY = 4
 # Registers inside the instruction decoder.
-DECODE_REGISTERS = 2
+DECODE_REGISTERS = 3
 
 # The upper half of a flat address that points into LDS or scratch.
 SHARED_APERTURE = 0x1000_0000

@@ -22,6 +22,15 @@ class Encoding(Enum):
     SCRATCH = auto()
     GLOBAL = auto()
     MUBUF = auto()
+    # No row has these: VOPD pairs the rows of others, and the rest are outside the subset.
+    VOPD = auto()
+    VOP3P = auto()
+    VINTERP = auto()
+    LDSDIR = auto()
+    MTBUF = auto()
+    MIMG = auto()
+    EXP = auto()
+    RESERVED = auto()
 
 
 class Pipe(IntEnum):
@@ -47,6 +56,9 @@ class Type(Enum):
     B512 = auto()
     MASK = auto()  # a bit a thread, in scalar registers; VCC in the short encodings
 
+    def registers(self, warp_size: int) -> int:
+        return warp_size // 32 if self is Type.MASK else (int(self.name[1:]) + 31) // 32
+
 
 class Trait(Flag):
     NONE = 0
@@ -70,7 +82,8 @@ class Trait(Flag):
     WRITES_CARRY = auto()
     # The result goes to a scalar register, as that of `v_readlane_b32` does.
     SCALAR_RESULT = auto()
-    # Source 1 or 2 is the literal that follows (`v_fmamk_f32`, `v_fmaak_f32`); such a row has no VOP3 form.
+    # That source is always the literal that follows, as in `v_fmamk_f32`; such a row has no VOP3 form.
+    LITERAL_0 = auto()
     LITERAL_1 = auto()
     LITERAL_2 = auto()
     # Both passes see the 64-bit source 1 whole, as sources 1 (low) and 2 (high).

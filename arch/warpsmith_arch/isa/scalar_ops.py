@@ -271,7 +271,7 @@ def _branches() -> Iterator[Opcode]:
 def _control() -> Iterator[Opcode]:
     yield _row("getreg_b32", _SOPK, 17, _Op.GET_REGISTER, sources=_ONE, traits=_UNSIGNED)
     yield _row("setreg_b32", _SOPK, 18, _Op.SET_REGISTER, result=None, traits=_OLD | _UNSIGNED)
-    yield _row("setreg_imm32_b32", _SOPK, 19, _Op.SET_REGISTER, result=None, sources=_ONE, traits=_UNSIGNED)
+    yield _row("setreg_imm32_b32", _SOPK, 19, _Op.SET_REGISTER, 0, None, _ONE, _UNSIGNED | Trait.LITERAL_0)
     yield _row("round_mode", _SOPP, 17, _Op.SET_MODE, ROUNDING_AT, None, _ONE, _UNSIGNED)
     yield _row("denorm_mode", _SOPP, 18, _Op.SET_MODE, DENORMALS_AT, None, _ONE, _UNSIGNED)
     yield _row("sleep", _SOPP, 3, _Op.ORDER, Action.SLEEP, None, _ONE, _STOP | _UNSIGNED)

@@ -1,0 +1,186 @@
+"""The model's decoder: from dwords to the `Instruction` records that the RTL's decoder also gives."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from warpsmith_arch import limits
+from warpsmith_arch.config import Config
+from warpsmith_arch.isa.encodings import DWORDS, Scalar, encoding_of, join
+from warpsmith_arch.isa.opcode import Encoding, Pipe, Trait, Type
+from warpsmith_arch.isa.operands import CONSTANTS, VECTOR_REGISTERS, WIDE_CONSTANTS, Code
+from warpsmith_arch.isa.outline import outline
+from warpsmith_arch.isa.parse import Parsed, has_wide_address, parse
+from warpsmith_arch.isa.scalar_ops import ScalarOperation
+from warpsmith_arch.isa.table import BY_NAME, Form
+from warpsmith_arch.ports.instruction import Instruction
+from warpsmith_arch.record import Words
+
+# A record's fields in order, as NumPy takes them.
+Fields = tuple[Any, ...]
+# A source's code in the first pass and in the second.
+Halves = tuple[int, int]
+
+_UNUSED = (Code.NULL, Code.NULL)
+_NOP = BY_NAME["s_nop"]
+_DWORD = DWORDS[0]
+
+
+def decode(dwords: Sequence[int] | Words, config: Config) -> Instruction:
+    """The instruction that starts with the first dword."""
+    bits = join(list(dwords[: limits.MAX_INSTRUCTION_DWORDS]))
+    instruction: Instruction = np.frombuffer(_packed(bits, config.warp_size), Instruction.dtype()).copy()[0]
+    return instruction
+
+
+def decode_program(code: Words, config: Config) -> Any:
+    """An `Instruction` for each dword: what the hardware decodes if it fetches from there."""
+    dwords = [*code.tolist(), 0, 0]
+    records = bytearray().join(
+        _packed(first | second << DWORDS[1].low | third << DWORDS[2].low, config.warp_size)
+        for first, second, third in zip(dwords, dwords[1:], dwords[2:], strict=False)
+    )
+    return np.frombuffer(records, Instruction.dtype())
+
+
+@lru_cache(maxsize=1 << 16)
+def _packed(bits: int, warp_size: int) -> bytes:
+    encoding = encoding_of(bits)
+    fields = (outline(bits, encoding), *_decoded_and_effects(bits, encoding, warp_size))
+    return np.array(fields, Instruction.dtype()).tobytes()
+
+
+def _decoded_and_effects(bits: int, encoding: Encoding, warp_size: int) -> tuple[Fields, Fields]:
+    parsed = parse(bits, encoding, warp_size)
+    if parsed is None:
+        return _without_operands(ScalarOperation.ILLEGAL, 0)
+    row = parsed.form.row
+    if Trait.HINT in row.traits:
+        return _without_operands(_NOP.operation, _NOP.variant)
+
+    if row.pipe is Pipe.MEMORY:
+        sources = _memory_sources(parsed)
+    else:
+        sources = _dual_sources(parsed, parsed.y) if parsed.y else _alu_sources(parsed, warp_size)
+    lows, highs = zip(*sources, *[_UNUSED] * (limits.SOURCES - len(sources)), strict=True)
+    first, second = _vector_destinations(parsed, bits)
+    second_operation = parsed.y.form.row.operation if parsed.y else row.second_operation
+    decoded = (
+        row.pipe,
+        row.variant,
+        [(row.operation, lows, *first), (second_operation or 0, highs, *second)],
+        second_operation is not None,
+        parsed.y is not None,
+        (parsed.negate, parsed.absolute, parsed.clamp, parsed.scale, parsed.halves),
+        _DWORD(parsed.literal),
+        *_scalar_destination(parsed, warp_size),
+        Trait.READS_VCC in row.traits,
+    )
+    return decoded, _effects(parsed.form, parsed.result is not None)
+
+
+def _without_operands(operation: int, variant: int) -> tuple[Fields, Fields]:
+    nothing = (Code.NULL,) * limits.SOURCES, False, 0
+    passes = [(operation, *nothing), (0, *nothing)]
+    return (Pipe.SCALAR, variant, passes, 0, 0, (0,) * 5, 0, 0, 0, 0, 0), (0,) * 11
+
+
+def _next_register(code: int, step: int = 1) -> int:
+    return Code.FIRST_VECTOR + (code + step) % VECTOR_REGISTERS
+
+
+def _pair(code: int) -> Halves:
+    if code >= Code.FIRST_VECTOR:
+        return code, _next_register(code)
+    return code, code if code == Code.NULL else code | 1
+
+
+def _wide_source(code: int, negative_literal: bool) -> Halves:
+    if code in WIDE_CONSTANTS:
+        return WIDE_CONSTANTS[code][0], Code.LITERAL
+    if code < Code.ZERO or code >= Code.FIRST_VECTOR:
+        return _pair(code)
+    if code == Code.LITERAL:
+        negative = negative_literal
+    else:
+        negative = code < Code.FIRST_FLOAT and _DWORD.signed(CONSTANTS.get(code, 0)) < 0
+    return code, Code.MINUS_ONE if negative else Code.ZERO
+
+
+def _alu_sources(parsed: Parsed, warp_size: int) -> list[Halves]:
+    """Also puts the high half of a 64-bit constant in `parsed.literal`."""
+    row = parsed.form.row
+    negative_literal = Type.I64 in row.sources and _DWORD.signed(parsed.literal) < 0
+    sources = []
+    for code, kind in zip(parsed.sources, row.sources, strict=True):
+        if kind.registers(warp_size) == 1:
+            sources.append((code, Code.NULL if row.second_operation is None else code))
+            continue
+        sources.append(_wide_source(code, negative_literal))
+        if code in WIDE_CONSTANTS:
+            parsed.literal = WIDE_CONSTANTS[code][1]
+    if Trait.WHOLE_SOURCE in row.traits:
+        sources[1:] = [(half, half) for half in sources[1]]
+    return sources
+
+
+def _dual_sources(x: Parsed, y: Parsed) -> list[Halves]:
+    xs, ys = ((*half.sources, *_UNUSED) for half in (x, y))
+    return [(xs[0], ys[1]), (xs[1], ys[0]), (xs[2], ys[2])]
+
+
+def _memory_sources(parsed: Parsed) -> list[Halves]:
+    sources = [_pair(parsed.address[0]) if has_wide_address(parsed) else parsed.address]
+    if parsed.form.encoding is Encoding.SMEM:
+        sources.append((parsed.address[1], Code.NULL))
+    for code, kind in zip(parsed.sources, parsed.form.row.sources, strict=True):
+        registers = [_next_register(code, step) for step in range(kind.registers(0))]
+        sources += zip(registers[::2], [*registers[1::2], Code.NULL], strict=False)
+    return sources
+
+
+def _vector_destinations(parsed: Parsed, bits: int) -> tuple[tuple[bool, int], tuple[bool, int]]:
+    """Whether each pass writes a vector register, and which."""
+    if parsed.form.encoding is Encoding.SOPK:
+        high, low = divmod(Scalar.immediate(bits), VECTOR_REGISTERS)
+        return (False, low), (False, high)
+    if parsed.result is None or parsed.result < Code.FIRST_VECTOR:
+        return (False, 0), (False, 0)
+    first = True, parsed.result % VECTOR_REGISTERS
+    if parsed.y and parsed.y.result is not None:
+        return first, (True, parsed.y.result % VECTOR_REGISTERS)
+    if parsed.form.row.second_operation is not None:
+        return first, (True, (parsed.result + 1) % VECTOR_REGISTERS)
+    return first, (False, 0)
+
+
+def _scalar_destination(parsed: Parsed, warp_size: int) -> tuple[bool, int, bool]:
+    if parsed.mask_result is not None:
+        return True, parsed.mask_result, Type.MASK.registers(warp_size) > 1
+    if parsed.result is not None and parsed.result < Code.FIRST_VECTOR and parsed.form.row.result:
+        return True, parsed.result, parsed.form.row.result.registers(warp_size) > 1
+    return False, 0, False
+
+
+@cache
+def _effects(form: Form, has_result: bool) -> Fields:
+    row, traits = form.row, form.row.traits
+    if has_result and Trait.RETURNS_IF_GLC in traits:
+        traits ^= Trait.COUNTS_VS | Trait.COUNTS_VM
+    per_thread = row.pipe is not Pipe.SCALAR and form.encoding is not Encoding.SMEM
+    loads = has_result and per_thread and row.pipe is Pipe.MEMORY
+    return (
+        Trait.READS_SCC in traits,
+        Trait.WRITES_SCC in traits,
+        Trait.READS_EXEC in traits or per_thread,
+        Trait.WRITES_EXEC in traits,
+        Trait.DRAINS in traits,
+        Trait.RELATIVE_SOURCE in traits,
+        Trait.RELATIVE_DESTINATION in traits,
+        Trait.COUNTS_VM in traits,
+        Trait.COUNTS_LGKM in traits,
+        Trait.COUNTS_VS in traits,
+        row.result.registers(0) if loads and row.result else 0,
+    )
