@@ -1,1 +1,1 @@
-"""The compute subset of RDNA3: its encodings, its opcode table and a decoder."""
+"""The compute subset of RDNA3: its encodings, its opcode table, a decoder and a disassembler."""

@@ -44,6 +44,22 @@ class WaitCounts:
     vm = BitField(10, 6)
 
 
+class HardwareField:
+    """The immediate of `s_getreg_b32` and `s_setreg_b32`."""
+
+    register = BitField(0, 6)
+    offset = BitField(6, 5)
+    width_less_one = BitField(11, 5)
+
+
+class Delay:
+    """The immediate of `s_delay_alu`."""
+
+    first = BitField(0, 4)
+    skip = BitField(4, 3)
+    second = BitField(7, 4)
+
+
 class Smem:
     base_pair = BitField(0, 6)
     destination = BitField(6, 7)
@@ -124,7 +140,7 @@ class Image:
 
 @dataclass(frozen=True)
 class Format:
-    """`prefix` is the top bits of the first dword, with `-` for either value. `dwords` leaves out a literal."""
+    """`prefix` is the first dword's top bits, with `-` for either value. `dwords` counts no literal."""
 
     prefix: str
     opcode: BitField
