@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from warpsmith_arch import fp32
 from warpsmith_arch.isa.opcode import Encoding, Opcode, Pipe, Trait, Type
 
 
 class LaneOperation(IntEnum):
-    """One pass of a lane. The formulas are in terms of the operands, as `FEEDS` arranges them."""
+    """One pass of a lane. The formulas are in terms of the operands, as `FEEDS` arranges them.
+
+    The order matters: the model tells families of operations apart by their ranges.
+    """
 
     # a * b + c in FP32. The subtractions negate `c` and `a`; in the DX9 forms, zero times anything is zero.
     FMA = 0
@@ -77,7 +81,7 @@ class LaneOperation(IntEnum):
     SHIFT_ADD = auto()
     SHIFT_OR = auto()
     EXTRACT = auto()
-    # `a` against `c`; `variant` is a set of `Relation`s. Equal high words leave COMPARE_U32's answer standing.
+    # `a` against `c`; `variant` is a set of `Relation`s. With equal high words, COMPARE_U32 has the answer.
     COMPARE_F32 = auto()
     COMPARE_I32 = auto()
     COMPARE_U32 = auto()
@@ -93,6 +97,21 @@ class Relation(IntEnum):
     EQUAL = 1
     GREATER = 2
     UNORDERED = 3
+
+
+class FloatClass(IntEnum):
+    """The bit of its mask that `v_cmp_class_f32` tests for each kind of number."""
+
+    SIGNALLING_NAN = 0
+    QUIET_NAN = 1
+    MINUS_INFINITY = 2
+    MINUS_NORMAL = 3
+    MINUS_DENORMAL = 4
+    MINUS_ZERO = 5
+    ZERO = 6
+    DENORMAL = 7
+    NORMAL = 8
+    INFINITY = 9
 
 
 class Scale(IntEnum):
@@ -123,7 +142,7 @@ Feed = Source | Constant
 _Op = LaneOperation
 _S0, _S1, _S2 = Source(0), Source(1), Source(2)
 _ZERO, _ONE, _ALL_ONES = Constant(0), Constant(1), Constant(0xFFFF_FFFF)
-_ONE_F32, _MINUS_ZERO_F32 = Constant(0x3F80_0000), Constant(0x8000_0000)
+_ONE_F32, _MINUS_ZERO_F32 = Constant(fp32.ONE), Constant(fp32.SIGN)
 
 _FED_BY: dict[tuple[Feed, Feed, Feed], str] = {
     (_S0, _S1, _S2): "FMA FMA_DX9 DIV_FMAS MAD_U24 MAD_I24 MAD_LOW MAD_HIGH_U32 MAD_HIGH_I32 "
