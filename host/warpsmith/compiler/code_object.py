@@ -24,6 +24,7 @@ _ELF_MAGIC = b"\x7fELF"
 _MACHINE_MASK, _MACHINE_GFX1100 = 0xFF, 0x41  # Of the ELF header's flags
 _VERSIONS = {2: 4, 3: 5, 4: 6}  # Code object versions, by the ELF header's ABI version
 _METADATA_NOTE = 32
+_DESCRIPTOR = ".kd"  # How the symbol of a kernel descriptor ends
 # By relocation type: the shift of the address and the bytes written.
 _RELATIVE = 13
 _RELOCATIONS = {1: (0, 4), 2: (32, 4), 3: (0, 8), 6: (0, 4), _RELATIVE: (0, 8)}
@@ -159,7 +160,7 @@ class CodeObject:
                 spans[name] = range(symbol["st_value"], symbol["st_value"] + symbol["st_size"])
                 kinds[name] = symbol["st_info"]["type"]
         self.functions = {name: span for name, span in spans.items() if kinds[name] == "STT_FUNC"}
-        objects = [name for name in spans if kinds[name] == "STT_OBJECT" and not name.endswith(".kd")]
+        objects = [name for name in spans if kinds[name] == "STT_OBJECT" and not name.endswith(_DESCRIPTOR)]
         self.variables = {name: spans[symbol] for symbol, name in source_names(objects).items()}
 
         sizes = {span.start: len(span) for span in self.functions.values()}
@@ -172,6 +173,11 @@ class CodeObject:
             kernel = read_kernel(name, metadata, self._image, spans[metadata[".symbol"]].start, sizes)
             self._check_kernel(kernel)
             self.kernels[name] = kernel
+        for symbol in spans:
+            if symbol.endswith(_DESCRIPTOR) and not kernels:
+                raise self._refusal(
+                    f"has a kernel {symbol.removesuffix(_DESCRIPTOR)} but no .amdgpu_metadata"
+                )
 
     def _check_kernel(self, kernel: KernelInfo) -> None:
         if kernel.entry not in self.code[::4] or kernel.entry + kernel.code_size > self.code.stop:

@@ -16,9 +16,10 @@ _OTHER_HEADERS = """
 """
 
 _TOKEN = re.compile(
-    r"""^\#.*|"(?:\\.|[^"\\\n])*"|\d[\w.']*|'(?:\\.|[^'\\\n])*'|\w+|\S""",
+    r"""^\#.*|"(?:\\.|[^"\\\n])*"|\.?\d(?:[eEpP][-+]|[\w.'])*|'(?:\\.|[^'\\\n])*'|\w+|\S""",
     re.MULTILINE,
 )
+_DOUBLE_LITERAL = re.compile(r"(?=.*[.e])\.?\d[\d.']*(e[-+]?\d+)?|0x[\w.]+p[-+]?\d+", re.IGNORECASE)
 _FOR_DEVICE = re.compile(r"\(\((device|global|shared|constant)\)\)|\bconstexpr\b")
 _DECLARES_TYPE = re.compile(r"\b(struct|class|union|enum)\b(.*\{| \w+ ;)")
 _OPENS_SCOPE = re.compile(r'\s*((inline )?namespace\b[\w :]*|extern "C(\+\+)?" )\{')
@@ -41,6 +42,11 @@ def write_standard_headers(folder: Path) -> None:
     for name in (*names, *_OTHER_HEADERS.split()):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
+
+
+def with_single_literals(text: str) -> str:
+    """Makes `0.5` a float. Clang has an option for that, but it does not reach into templates."""
+    return _TOKEN.sub(lambda token: token[0] + "f" * bool(_DOUBLE_LITERAL.fullmatch(token[0])), text)
 
 
 def without_host_code(text: str) -> str:

@@ -35,7 +35,8 @@ def _spellings(symbol: str) -> list[str]:
     start = re.match(r"_Z(N?)", symbol)
     if not start:
         return [symbol]
-    parts, rest = [], symbol[start.end() :]
+    parts: list[str] = []
+    rest = symbol[start.end() :]
     while (part := _identifier(rest.removeprefix("L"))) and (start[1] or not parts):
         parts.append(part[0])
         rest = part[1]

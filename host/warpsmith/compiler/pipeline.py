@@ -43,20 +43,17 @@ class Build:
         device = (
             *("--cuda-device-only", "--no-gpu-bundle-output", f"--offload-arch={PROCESSOR}", "-nogpuinc"),
             *(*ABI, *feature_flags(options.warp_size), "-std=c++17", "-fuse-cuid=none"),
-            *(
-                f"--gpu-max-threads-per-block={options.max_group_size}",
-                *front_end("-cl-single-precision-constant"),
-            ),
+            f"--gpu-max-threads-per-block={options.max_group_size}",
         )
         hip.write_standard_headers(self.scratch / "system")
         text = self._clang_text(
-            *("-x", "hip", *device, "-E", "-w", "-isystem", self.scratch / "system"),
+            *("-x", "hip", *device, "-E", "-w", "-isystem", str(self.scratch / "system")),
             *(_CUDA_MACROS if source.suffix.lower() == ".cu" else ()),
-            *(f"-D__WARPSMITH_WARP_SIZE__={options.warp_size}", "-include", INCLUDE / "hip.h"),
+            *(f"-D__WARPSMITH_WARP_SIZE__={options.warp_size}", "-include", str(INCLUDE / "hip.h")),
             *self._reading(source),
         )
-        device_code = self._write("kernel.hip", hip.without_host_code(text))
-        to_ir = ("-x", "hip", "-undef", *device, *self._ir_flags(), device_code)
+        device_code = self._write("kernel.hip", hip.with_single_literals(hip.without_host_code(text)))
+        to_ir = ("-x", "hip", "-undef", *device, *self._ir_flags(), str(device_code))
         try:
             module = self._clang_text(*to_ir, "-gline-tables-only")
         except CompileError as error:
@@ -116,10 +113,12 @@ class Build:
             optimized,
             *("--lto-newpm-passes=function(scalarizer)", f"--lto-CGO{level if level.isdigit() else 2}"),
             f"-plugin-opt=mcpu={PROCESSOR}",
+            *("-mllvm", "-amdgpu-dpp-combine=false"),  # Only moves have a DPP form here.
         )
 
     def _ir_flags(self) -> tuple[str, ...]:
-        return ("-S", f"-O{self.options.optimization}", *UNOPTIMIZED_IR, *_LENIENT)
+        splits_vectors_at_o0 = front_end("-disable-O0-optnone")
+        return ("-S", f"-O{self.options.optimization}", *UNOPTIMIZED_IR, *splits_vectors_at_o0, *_LENIENT)
 
     def _reading(self, source: Path) -> tuple[str | Path, ...]:
         """The source and the preprocessor's flags. The defines follow our header, lest they rewrite it."""

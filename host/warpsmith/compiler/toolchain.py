@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-import ziglang
+import ziglang  # type: ignore[import-untyped]
 
 from warpsmith_arch.errors import Error
 
@@ -11,6 +11,9 @@ PROCESSOR = "gfx1100"
 TRIPLE = "--target=amdgcn-amd-amdhsa"
 # Version 5 puts the launch's shape among the kernel's arguments, one scalar load away.
 ABI = ("-nogpulib", "-mcode-object-version=5")
+# Features of the processor that this hardware lacks: half-registers, misaligned access and dot products.
+_ABSENT = ("real-true16", "unaligned-access-mode", *(f"dot{number}-insts" for number in (5, 7, 8, 9, 10, 12)))
+_LONGEST_LINE = 400  # Of a diagnostic, which may quote a whole expanded macro
 ZIG = Path(ziglang.__file__).with_name("zig")
 
 
@@ -19,11 +22,10 @@ class CompileError(Error):
 
 
 def feature_flags(warp_size: int) -> list[str]:
-    """What clang has to know of the hardware: no half-registers, no misaligned access, one CU a group."""
     return [
         "-mcumode",
         "-mwavefrontsize64" if warp_size == 64 else "-mno-wavefrontsize64",
-        *front_end("-target-feature", "-real-true16", "-target-feature", "-unaligned-access-mode"),
+        *(word for feature in _ABSENT for word in front_end("-target-feature", f"-{feature}")),
     ]
 
 
@@ -37,7 +39,7 @@ def front_end(*flags: str | Path) -> list[str]:
 
 
 def clang(*arguments: str | Path) -> None:
-    _run("clang", "-fno-color-diagnostics", "-Qunused-arguments", *arguments)
+    _run("clang", "-fno-color-diagnostics", "-fshow-overloads=best", "-Qunused-arguments", *arguments)
 
 
 def link(relocatable: Path, *flags: str) -> bytes:
@@ -54,4 +56,5 @@ def _run(*arguments: str | Path) -> None:
         [ZIG, *arguments], stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode:
-        raise CompileError(done.stderr.strip() or f"{arguments[0]} ended with status {done.returncode}")
+        message = "\n".join(line[:_LONGEST_LINE].rstrip() for line in done.stderr.strip().splitlines())
+        raise CompileError(message or f"{arguments[0]} ended with status {done.returncode}")

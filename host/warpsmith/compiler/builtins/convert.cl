@@ -18,12 +18,13 @@
 
 // A conversion that is the same in every rounding mode.
 #define UNROUNDED(T, SAT, FROM, VALUE) \
-    CONVERSION(T, SAT, FROM, VALUE) CONVERSION(T, SAT##_rte, FROM, VALUE) CONVERSION(T, SAT##_rtz, FROM, VALUE) \
+    CONVERSION(T, SAT, FROM, VALUE) \
+    CONVERSION(T, SAT##_rte, FROM, VALUE) CONVERSION(T, SAT##_rtz, FROM, VALUE) \
     CONVERSION(T, SAT##_rtp, FROM, VALUE) CONVERSION(T, SAT##_rtn, FROM, VALUE)
 
 #ifdef TO_float
 
-// The float next to x in the direction of `towards`, by a step from the nearest one if that is on the wrong side.
+// x rounded up (`towards` = 1) or down (-1): the nearest float, or its neighbour if it is on the wrong side.
 #define FROM_INTEGER(FROM, S, U) \
     HELPER float directed(FROM x, int towards) { \
         float nearest = x; \

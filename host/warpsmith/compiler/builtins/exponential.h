@@ -109,7 +109,8 @@ UNARY(cosh) {
 
 UNARY(sinh) {
     float z = x * x;
-    if (z < 1.0f) return fma(x * z, POLYNOMIAL(z, 0.16666667f, 0.008333311f, 0.00019842635f, 2.783925e-06f), x);
+    if (z < 1.0f)
+        return fma(x * z, POLYNOMIAL(z, 0.16666667f, 0.008333311f, 0.00019842635f, 2.783925e-06f), x);
     float grown = half_of_exp(x);
     return copysign(fma(-0.25f, reciprocal(grown), grown), x);
 }

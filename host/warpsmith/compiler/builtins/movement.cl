@@ -18,7 +18,8 @@
 #define READ_ELEMENT(at, p) p[at]
 #define WRITE_ELEMENT(value, at, p) p[at] = value
 #define LOADS_AND_STORES(N, T) \
-    SPACES(VLOAD, N, vload##N, N, T, T, READ_ELEMENT) WRITABLE_SPACES(VSTORE, N, vstore##N, N, T, T, WRITE_ELEMENT)
+    SPACES(VLOAD, N, vload##N, N, T, T, READ_ELEMENT) \
+    WRITABLE_SPACES(VSTORE, N, vstore##N, N, T, T, WRITE_ELEMENT)
 
 #define SHUFFLE(N, FROM, T, U) \
     BUILTIN T##N shuffle(T##FROM x, U##N mask) { \
@@ -29,7 +30,8 @@
     BUILTIN T##N shuffle2(T##FROM x, T##FROM y, U##N mask) { \
         return (mask & (U)FROM) != (U)0 ? shuffle(y, mask) : shuffle(x, mask); \
     }
-#define SHUFFLES(FROM, T, U) SHUFFLE(2, FROM, T, U) SHUFFLE(4, FROM, T, U) SHUFFLE(8, FROM, T, U) SHUFFLE(16, FROM, T, U)
+#define SHUFFLES(FROM, T, U) \
+    SHUFFLE(2, FROM, T, U) SHUFFLE(4, FROM, T, U) SHUFFLE(8, FROM, T, U) SHUFFLE(16, FROM, T, U)
 
 BUILTIN size_t get_local_id(uint axis);
 BUILTIN size_t get_local_size(uint axis);
@@ -56,7 +58,7 @@ HELPER uint threads_in_group(void) { return get_local_size(0) * get_local_size(1
     GROUP_COPY(T##N, __local, __global, 1, stride) GROUP_COPY(T##N, __global, __local, stride, 1) \
     BUILTIN void prefetch(const __global T##N *p, size_t count) {}
 
-BUILTIN void wait_group_events(int count, event_t *events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+BUILTIN void wait_group_events(int count, event_t *events) { barrier(CLK_GLOBAL_MEM_FENCE); }
 
 #define MOVEMENT(T, S, U) \
     VECTOR_WIDTHS(LOADS_AND_STORES, T) WIDTHS(GROUP_COPIES, T) \
@@ -86,14 +88,18 @@ HELPER ushort to_half(float x, Rounding rounding) {
     if (!(a < INFINITY)) return sign | (a == INFINITY ? HALF_INFINITY : HALF_NAN);
     int power = a < 0x1p-14f ? HALF_MIN_EXPONENT : __builtin_amdgcn_frexp_expf(a) - 1;
     float steps = __builtin_ldexpf(a, HALF_FRACTION_BITS - power);
-    uint whole = rounding == NEAREST ? __builtin_rintf(steps) : rounding == INWARD ? steps : __builtin_ceilf(steps);
+    uint whole = rounding == NEAREST ? __builtin_rintf(steps)
+                                     : rounding == INWARD ? steps : __builtin_ceilf(steps);
     // The leading one, and any carry from rounding, add to the exponent field.
     uint magnitude = whole + ((power - HALF_MIN_EXPONENT) << HALF_FRACTION_BITS);
-    return sign | __builtin_elementwise_min(magnitude, rounding == INWARD ? HALF_INFINITY - 1U : HALF_INFINITY);
+    uint largest = rounding == INWARD ? HALF_INFINITY - 1 : HALF_INFINITY;
+    return sign | __builtin_elementwise_min(magnitude, largest);
 }
 
 #define LOAD_HALF(SPACE, ...) \
-    BUILTIN float vload_half(size_t offset, const SPACE half *p) { return from_half(((const SPACE ushort *)p)[offset]); }
+    BUILTIN float vload_half(size_t offset, const SPACE half *p) { \
+        return from_half(((const SPACE ushort *)p)[offset]); \
+    }
 #define LOAD_HALVES(N, ...) \
     SPACES(VLOAD, N, vload_half##N, N, float, half, vload_half) \
     SPACES(VLOAD, N, vloada_half##N, (N + N % 2), float, half, vload_half)
@@ -107,7 +113,8 @@ VECTOR_WIDTHS(LOAD_HALVES)
 #define STORE_HALVES(N, SUFFIX) \
     WRITABLE_SPACES(VSTORE, N, vstore_half##N##SUFFIX, N, float, half, vstore_half##SUFFIX) \
     WRITABLE_SPACES(VSTORE, N, vstorea_half##N##SUFFIX, (N + N % 2), float, half, vstore_half##SUFFIX)
-#define HALF_STORES(SUFFIX, ROUNDING) WRITABLE_SPACES(STORE_HALF, SUFFIX, ROUNDING) VECTOR_WIDTHS(STORE_HALVES, SUFFIX)
+#define HALF_STORES(SUFFIX, ROUNDING) \
+    WRITABLE_SPACES(STORE_HALF, SUFFIX, ROUNDING) VECTOR_WIDTHS(STORE_HALVES, SUFFIX)
 HALF_STORES(, NEAREST)
 HALF_STORES(_rte, NEAREST)
 HALF_STORES(_rtz, INWARD)

@@ -31,7 +31,8 @@
 #define MAP2(R, F, T, U) SPLITS(MAP2_AT, R, F, T, U)
 #define MAP3(F, T) SPLITS(MAP3_AT, F, T)
 #define MAP1_AT(N, A, B, R, F, T) BUILTIN R##N F(T##N x) { return (R##N)(F(x.A), F(x.B)); }
-#define MAP2_AT(N, A, B, R, F, T, U) BUILTIN R##N F(T##N x, U##N y) { return (R##N)(F(x.A, y.A), F(x.B, y.B)); }
+#define MAP2_AT(N, A, B, R, F, T, U) \
+    BUILTIN R##N F(T##N x, U##N y) { return (R##N)(F(x.A, y.A), F(x.B, y.B)); }
 #define MAP3_AT(N, A, B, F, T) \
     BUILTIN T##N F(T##N x, T##N y, T##N z) { return (T##N)(F(x.A, y.A, z.A), F(x.B, y.B, z.B)); }
 

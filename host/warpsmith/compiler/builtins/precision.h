@@ -8,7 +8,8 @@
     const float coefficients[] = {__VA_ARGS__}; \
     int degree = sizeof(coefficients) / sizeof(float) - 1; \
     float sum = coefficients[degree]; \
-    _Pragma("unroll") for (int power = degree - 1; power >= 0; power--) sum = fma(sum, x, coefficients[power]); \
+    _Pragma("unroll") \
+    for (int power = degree - 1; power >= 0; power--) sum = fma(sum, x, coefficients[power]); \
     sum; \
 })
 

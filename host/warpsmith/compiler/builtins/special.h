@@ -24,8 +24,8 @@ UNARY(erf) {
 
 // 1 / gamma(1 + f) - 1, for |f| <= 1/2.
 HELPER float inverse_gamma_excess(float f) {
-    return f * POLYNOMIAL(f, 0.5772157f, -0.65587807f, -0.042003382f, 0.16653863f, -0.04218436f, -0.009626777f,
-                          0.007141978f, -0.0011153634f, -8.022403e-05f);
+    return f * POLYNOMIAL(f, 0.5772157f, -0.65587807f, -0.042003382f, 0.16653863f, -0.04218436f,
+                          -0.009626777f, 0.007141978f, -0.0011153634f, -8.022403e-05f);
 }
 
 // `start` times the factors between gamma(x) and gamma(1 + x - rint(x)), each of which is exact. They

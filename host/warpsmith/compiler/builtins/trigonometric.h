@@ -104,8 +104,8 @@ UNARY(acos) {
 // For |x| <= 1.
 HELPER float near_atan(float x) {
     float z = x * x;
-    float tail = POLYNOMIAL(z, -0.33333167f, 0.19994147f, -0.14214285f, 0.10679223f, -0.07581154f, 0.04356009f,
-                            -0.016585084f, 0.002975537f);
+    float tail = POLYNOMIAL(z, -0.33333167f, 0.19994147f, -0.14214285f, 0.10679223f, -0.07581154f,
+                            0.04356009f, -0.016585084f, 0.002975537f);
     return fma(x * z, tail, x);
 }
 

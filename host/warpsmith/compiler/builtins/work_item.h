@@ -45,5 +45,6 @@ BUILTIN size_t get_num_groups(uint axis) {
 }
 
 BUILTIN size_t get_global_size(uint axis) {
-    return axis < 3 ? launch()->full_groups[axis] * launch()->group_size[axis] + launch()->remainder[axis] : 1;
+    if (axis >= 3) return 1;
+    return launch()->full_groups[axis] * launch()->group_size[axis] + launch()->remainder[axis];
 }

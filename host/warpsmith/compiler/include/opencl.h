@@ -34,7 +34,9 @@ VECTORS(float) VECTORS(double) VECTORS(half)
 #undef cl_amd_media_ops
 #undef cl_amd_media_ops2
 
-#define __opencl_c_named_address_space_builtins 1  // Clang declares the built-ins that take pointers only with this.
+// Without this, clang does not declare the built-ins that take pointers.
+#define __opencl_c_named_address_space_builtins 1
+
 #define __OPENCL_VERSION__ 120
 #define __kernel_exec(X, T) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(T)))
 #define kernel_exec(X, T) __kernel_exec(X, T)
@@ -110,4 +112,5 @@ VECTORS(float) VECTORS(double) VECTORS(half)
 #define as_uintptr_t(x) __builtin_astype((x), uintptr_t)
 
 // Declared so that a call is refused with its reason.
-int printf(__constant const char *format, ...) __attribute__((unavailable("a kernel cannot print; write to a buffer")));
+int printf(__constant const char *format, ...)
+    __attribute__((unavailable("a kernel cannot print; write to a buffer")));

@@ -39,7 +39,9 @@ BUILTIN uint __uhadd(uint a, uint b) { return ((ulong)a + b) >> 1; }
 BUILTIN uint __urhadd(uint a, uint b) { return ((ulong)a + b + 1) >> 1; }
 BUILTIN uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }
 BUILTIN uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }
-BUILTIN uint __funnelshift_l(uint low, uint high, uint by) { return ((ulong)high << 32 | low) << (by & 31) >> 32; }
+BUILTIN uint __funnelshift_l(uint low, uint high, uint by) {
+    return ((ulong)high << 32 | low) << (by & 31) >> 32;
+}
 BUILTIN uint __funnelshift_r(uint low, uint high, uint by) { return ((ulong)high << 32 | low) >> (by & 31); }
 
 BUILTIN uint __byte_perm(uint low, uint high, uint choices) {

@@ -8,7 +8,8 @@
     LIBRARY float F(float, T); \
     BUILTIN float F##f(float x, T y) { return F(x, y); } \
     namespace std { using ::F, ::F##f; }
-UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(round) UNARY(logb) UNARY(rsqrt) UNARY(cbrt)
+UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(round) UNARY(logb)
+UNARY(rsqrt) UNARY(cbrt)
 UNARY(exp) UNARY(exp2) UNARY(exp10) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p)
 UNARY(sin) UNARY(cos) UNARY(tan) UNARY(sinpi) UNARY(cospi) UNARY(asin) UNARY(acos) UNARY(atan)
 UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
@@ -96,7 +97,8 @@ BUILTIN void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x),
 BUILTIN float __saturatef(float x) { return fmin(fmax(x, 0.0f), 1.0f); }
 
 // Rounded on their own: never fused with a neighbouring operation.
-#define ROUNDED(NAME, OP) BUILTIN float NAME(float x, float y) { _Pragma("clang fp contract(off)") return x OP y; }
+#define ROUNDED(NAME, OP) \
+    BUILTIN float NAME(float x, float y) { _Pragma("clang fp contract(off)") return x OP y; }
 ROUNDED(__fadd_rn, +) ROUNDED(__fsub_rn, -) ROUNDED(__fmul_rn, *) ROUNDED(__fdiv_rn, /)
 #undef ROUNDED
 BUILTIN float __fmaf_rn(float x, float y, float z) { return fma(x, y, z); }

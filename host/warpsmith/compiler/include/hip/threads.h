@@ -109,7 +109,8 @@ template <class T> BUILTIN T value_of_lane(T value, uint lane) {
         uint lane = __lane_id(), place = lane & (width - 1); \
         return __warpsmith::value_of_lane(value, SOURCE); \
     } \
-    template <class T> BUILTIN T NAME##_sync(unsigned long long mask, T value, uint OPERAND, uint width = warpSize) { \
+    template <class T> \
+    BUILTIN T NAME##_sync(unsigned long long mask, T value, uint OPERAND, uint width = warpSize) { \
         return NAME(value, OPERAND, width); \
     }
 SHUFFLE(__shfl, source, lane - place + (source & (width - 1)))

@@ -40,7 +40,8 @@ SIZED(char, 8) SIZED(short, 16) SIZED(int, 32) SIZED(long, 64)
     BUILTIN NAME##4 make_##NAME##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 VECTORS(char, signed char) VECTORS(uchar, unsigned char) VECTORS(short, short) VECTORS(ushort, ushort)
 VECTORS(int, int) VECTORS(uint, uint) VECTORS(long, long) VECTORS(ulong, ulong)
-VECTORS(longlong, long long) VECTORS(ulonglong, unsigned long long) VECTORS(float, float) VECTORS(double, double)
+VECTORS(longlong, long long) VECTORS(ulonglong, unsigned long long)
+VECTORS(float, float) VECTORS(double, double)
 #undef VECTORS
 
 struct dim3 {
