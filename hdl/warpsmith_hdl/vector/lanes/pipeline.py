@@ -1,0 +1,57 @@
+"""Steps of logic with optional registers between them."""
+
+from typing import Any
+
+from amaranth import Module, Signal, Value
+
+
+def delayed(m: Module, value: Value, cycles: int, name: str) -> Value:
+    for cycle in range(cycles):
+        register = Signal(value.shape(), name=f"{name}_r{cycle}", reset_less=True)
+        m.d.sync += register.eq(value)
+        value = register
+    return value
+
+
+class Pipeline:
+    """Named values that travel with an operation.
+
+    `p.name = value` makes a signal in the current step, and `p.name` in a later step is that signal behind
+    as many registers as lie between the two. A value that no later step reads costs no register.
+    """
+
+    def __init__(self, m: Module) -> None:
+        self._m = m
+        self._step = "input"
+        self._cycle = 0
+        self._values: dict[str, tuple[Value, int]] = {}
+
+    def begin(self, step: str, cycle: int) -> None:
+        """What follows happens `cycle` cycles after the pipeline's input."""
+        self._step, self._cycle = step, cycle
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+            return
+        signal = Signal(Value.cast(value).shape(), name=f"{self._step}_{name}")
+        self._m.d.comb += signal.eq(value)
+        self._values[name] = signal, self._cycle
+
+    def __getattr__(self, name: str) -> Value:
+        value, cycle = self._values[name]
+        value = delayed(self._m, value, self._cycle - cycle, f"{self._step}_{name}")
+        self._values[name] = value, self._cycle
+        return value
+
+    def from_last_pass(self, name: str, valid: Value, odd_beat: Value) -> tuple[Value, Value]:
+        """A bit that outlives its operation: what this beat's last pass left, and a signal for the next."""
+        even, odd, leave = (Signal(name=f"{name}_{part}") for part in ("even", "odd", "next"))
+        with self._m.If(valid & odd_beat):
+            self._m.d.sync += odd.eq(leave)
+        with self._m.If(valid & ~odd_beat):
+            self._m.d.sync += even.eq(leave)
+        return (odd_beat & odd) | (~odd_beat & even), leave
+
+    def drive(self, signal: Value, value: Value) -> None:
+        self._m.d.comb += signal.eq(value)

@@ -1,0 +1,66 @@
+"""The RTL of the lanes against the model, and against MPFR."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tests.vector.lanes import cases
+from warpsmith.testing import BlockBench
+from warpsmith_arch.config import Config
+from warpsmith_arch.ports.lanes import LaneInputs, LaneOutputs
+from warpsmith_hdl.vector.lanes import Lanes
+
+MINI = Config()
+
+
+@cache
+def bench(config):
+    return BlockBench(Lanes(config))
+
+
+def check(config, passes, outputs):
+    """Sends each control a cycle ahead of its operands, and expects the results after the lanes' registers."""
+    delay = 1 + config.lane_registers
+    driven = LaneInputs.array(len(passes) + delay)
+    driven[1 : 1 + len(passes)] = passes
+    driven["control"] = np.roll(driven["control"], -1)
+    expected, care = LaneOutputs.array(len(driven)), LaneOutputs.array(len(driven))
+    expected[delay:] = outputs
+    counted = delay + np.flatnonzero(passes["control"]["valid"])
+    care["results"][counted], care["conditions"][counted] = 0xFFFF_FFFF, -1
+    bench(config).compare(driven, expected, care=care)
+
+
+def random_passes(seed, rounds):
+    """Every opcode in random order, with idle cycles between instructions and between passes."""
+    rng = np.random.default_rng(seed)
+    instructions = [
+        instruction
+        for name in cases.OPCODES
+        for instruction in cases.random_instructions(rng, name, rounds * (1 if "cmp" in name else 8))
+    ]
+    stream = []
+    for n in rng.permutation(len(instructions)):
+        for beats in instructions[n].passes():
+            stream.append(beats)
+            if rng.random() < 0.2:
+                # An idle cycle that looks like work must leave the carries alone.
+                stream.append(instructions[n - 1].passes()[0][rng.integers(2) :][:1])
+                stream[-1]["control"]["valid"] = False
+    return np.concatenate(stream)
+
+
+@pytest.mark.parametrize("latency", [4, MINI.vector_latency])
+def test_every_opcode_matches_the_model(latency):
+    config = MINI.changed(vector_latency=latency)
+    passes = random_passes(latency, rounds=8)
+    check(config, passes, cases.run_model(passes, config))
+
+
+@pytest.mark.parametrize("name", ["v_fma_f32", "v_add_f32", "v_mul_f32"])
+def test_bit_exact_against_mpfr(name):
+    passes, results = cases.mpfr_cases(name)
+    outputs = LaneOutputs.array(len(passes))
+    outputs["results"][:, : cases.LANES] = results
+    check(MINI, passes, outputs)
