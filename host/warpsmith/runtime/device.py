@@ -1,0 +1,139 @@
+"""A simulated compute unit with its memory."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Self
+
+import numpy.typing as npt
+
+from warpsmith.backends.protocol import Backend, Job
+from warpsmith.compiler import CodeObject, compile_source
+from warpsmith.runtime.memory import Buffer, Memory
+from warpsmith.runtime.program import Program
+from warpsmith.runtime.run import Run
+from warpsmith_arch import config as configs
+from warpsmith_arch.errors import Error
+from warpsmith_arch.policy import Policy, load_policy
+
+# Imported at the first launch, since each takes a while and needs its own tools.
+BACKENDS = {
+    "model": "warpsmith.backends.model:ModelBackend",
+    "rtl": "warpsmith.backends.rtl:RtlBackend",
+    "lockstep": "warpsmith.backends.lockstep:LockstepBackend",
+}
+WAVES_VARIABLE = "WARPSMITH_WAVES"
+
+PathLike = str | os.PathLike[str]
+
+
+class Device:
+    """`policy` is a name or a Python file, and any field of `Config` may follow as a keyword."""
+
+    def __init__(
+        self,
+        preset: str | configs.Config = "mini",
+        policy: PathLike | Policy = "gto",
+        backend: str = "model",
+        **settings: int,
+    ) -> None:
+        self.backend = str(backend).lower()
+        if self.backend not in BACKENDS:
+            raise Error(f"there is no back end {backend!r}; the choices are {', '.join(BACKENDS)}")
+        self.config = (preset if isinstance(preset, configs.Config) else configs.preset(preset)).changed(
+            **settings
+        )
+        self.policy = load_policy(policy)
+        self.memory = Memory()
+        # Where launches that name no file of their own write their waveforms.
+        self.waves: PathLike | None = (
+            None if self.backend == "model" else os.environ.get(WAVES_VARIABLE) or None
+        )
+        # The command that lock-step suggests when the RTL and the model differ.
+        self.replay = _replay_command()
+        self._simulation: Backend | None = None
+        self._recordings: dict[int, list[Run]] = {}
+
+    def compile(
+        self,
+        path: PathLike,
+        *,
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Iterable[PathLike] = (),
+        optimization: str | int = "2",
+    ) -> Program:
+        """Compiles a .cl, .cu, .hip or .s file, or reads a .hsaco file."""
+        if not isinstance(path, str | os.PathLike):
+            raise Error(f"compile takes the path of a kernel file, not {type(path).__name__}")
+        folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+        # A launch may compile again, after the caller has changed its folder or its dict.
+        build = partial(
+            compile_source,
+            Path(path).absolute(),
+            warp_size=self.config.warp_size,
+            defines=dict(defines) if isinstance(defines, Mapping) else defines,
+            include_dirs=[Path(folder).absolute() for folder in folders],
+            optimization=optimization,
+        )
+        return Program(self, build)
+
+    def load(self, code_object: CodeObject) -> Program:
+        """Takes what `warpsmith.compiler` has already built."""
+        return Program(self, lambda **_: code_object)
+
+    def buffer(self, array: npt.NDArray[Any]) -> Buffer:
+        return Buffer(self.memory, array)
+
+    @contextmanager
+    def recording(self) -> Iterator[list[Run]]:
+        """Gives a list that collects the runs of the launches inside the `with` block."""
+        runs: list[Run] = []
+        self._recordings[id(runs)] = runs
+        try:
+            yield runs
+        finally:
+            del self._recordings[id(runs)]
+
+    def waveform(self, waves: PathLike | None) -> Path | None:
+        """The file that a launch is to write, checked."""
+        if (waves := self.waves if waves is None else waves) is None:
+            return None
+        if self.backend == "model":
+            raise Error('the model has no waveform; use the back end "rtl" or "lockstep"')
+        from warpsmith.tools.cocotb_process import waveform_file
+
+        return waveform_file(waves)
+
+    def execute(self, job: Job) -> Run:
+        if self._simulation is None:
+            self._simulation = resolve_name(BACKENDS[self.backend])(self.config, self.policy)
+        run = Run.from_counters(self._simulation.run(job))
+        for runs in self._recordings.values():
+            runs.append(run)
+        return run
+
+    def close(self) -> None:
+        """Ends the simulator's process, if there is one. A later launch starts another."""
+        if self._simulation is not None:
+            self._simulation.close()
+            self._simulation = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Device: {self.config.warps} warps of {self.config.warp_size}, {self.policy.name}, {self.backend}>"
+
+
+def _replay_command() -> str:
+    test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+    command = ["pytest", "-m", "", test] if test else sys.orig_argv
+    return f"{WAVES_VARIABLE}=waves.vcd {shlex.join(command)}"

@@ -1,0 +1,1 @@
+"""The workloads that are known by name."""

@@ -1,0 +1,177 @@
+"""Loads a workload's file, runs it on a device and checks the result."""
+
+import os
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from warpsmith.runtime.arguments import whole_number
+from warpsmith.runtime.device import Device
+from warpsmith.runtime.memory import Buffer
+from warpsmith.runtime.run import Run
+from warpsmith_arch.errors import Error
+from warpsmith_arch.user_file import describe_failure, run_python_file
+
+DEFAULT_TOLERANCE = 1e-5
+MAX_SIZE = 1 << 27
+MAX_SIZE_PRODUCT = 1 << 30
+_BUILT_IN = Path(__file__).with_name("builtin")
+_FUNCTIONS = {"inputs": "size, rng", "run": "gpu, kernels, size, data", "reference": "size, data"}
+_KERNEL_SUFFIXES = (".cl", ".cu", ".hip", ".s", ".hsaco")
+
+Arrays = dict[str, npt.NDArray[Any]]
+
+
+class WrongResult(Error):
+    """A workload's output differs from its reference."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run of a workload whose outputs were right."""
+
+    sizes: dict[str, int]
+    launches: list[Run]
+    outputs: Arrays
+    # Useful floating-point operations, if the workload counts them.
+    flops: int | None
+
+    @property
+    def total(self) -> Run:
+        return sum(self.launches, Run())
+
+
+class Workload:
+    def __init__(self, path: Path, source: str) -> None:
+        self.path, self.name, self.source = path, path.stem, source
+        self._names = vars(run_python_file(path))
+        for function, parameters in _FUNCTIONS.items():
+            if not callable(self._names.get(function)):
+                raise Error(f"{path} is not a workload: it defines no `{function}({parameters})`")
+        self.summary = (self._names["__doc__"] or "").strip().partition("\n")[0]
+        self.sizes: dict[str, int] = self._setting("SIZES", {}, dict)
+        self.defines: dict[str, Any] = self._setting("DEFINES", {}, dict)
+        self.small_sizes: dict[str, int] = self.sizes | self._setting("SMALL", {}, dict)
+
+    def run(
+        self,
+        gpu: Device,
+        sizes: Mapping[str, int] | None = None,
+        *,
+        seed: int = 0,
+        optimization: str | int = "2",
+    ) -> Outcome:
+        """Raises `WrongResult` unless the outputs match the reference."""
+        size = SimpleNamespace(**self._sizes(sizes or {}))
+        rng = np.random.default_rng(whole_number(seed, "the seed", 0, 2**63 - 1))
+        kernels = gpu.compile(self.kernel_file, defines=self.defines, optimization=optimization)
+        data = SimpleNamespace(**self._call_for_dict("inputs", size, rng))
+        with gpu.recording() as launches:
+            results = self._call_for_dict("run", gpu, kernels, size, deepcopy(data))
+        if not launches:
+            raise Error(f"{self.path}: `run` launched no kernel on the device that it was given")
+        outputs = {
+            name: it.read() if isinstance(it, Buffer) else np.asarray(it) for name, it in results.items()
+        }
+        self._check(outputs, self._call_for_dict("reference", size, data))
+        flops = int(self._call("flops", size)) if "flops" in self._names else None
+        return Outcome(vars(size), launches, outputs, flops)
+
+    def _setting(self, name: str, default: Any, kind: Any) -> Any:
+        if not isinstance(value := self._names.get(name, default), kind):
+            raise Error(f"{self.path}: {name} must be a {type(default).__name__}, not {value!r}")
+        return value
+
+    def _sizes(self, changes: Mapping[str, int]) -> dict[str, int]:
+        for name in changes:
+            if name not in self.sizes:
+                raise Error(f"{self.name} has no size {name!r}; it has {', '.join(self.sizes) or 'none'}")
+        changes = {
+            name: whole_number(value, f"the size {name}", 1, MAX_SIZE) for name, value in changes.items()
+        }
+        if prod(changes.values()) > MAX_SIZE_PRODUCT:
+            raise Error(
+                f"the sizes {changes} are too large: their product may be {MAX_SIZE_PRODUCT:,} at most"
+            )
+        return self.sizes | changes
+
+    @property
+    def kernel_file(self) -> Path:
+        if named := self._setting("KERNELS", "", str | Path):
+            return self.path.parent / named
+        for file in sorted(self.path.parent.iterdir()):
+            if file.stem == self.name and file.suffix.lower() in _KERNEL_SUFFIXES:
+                return file
+        raise Error(f'{self.path} has no {self.name}.cl beside it; name its kernels with KERNELS = "file.cl"')
+
+    def _call(self, function: str, *arguments: object) -> Any:
+        try:
+            return self._names[function](*arguments)
+        except Error:
+            raise
+        except (Exception, SystemExit) as error:
+            raise Error(describe_failure(self.path, error)) from error
+
+    def _call_for_dict(self, function: str, *arguments: object) -> dict[str, Any]:
+        result = self._call(function, *arguments)
+        if not isinstance(result, dict) or not all(isinstance(name, str) for name in result):
+            raise Error(
+                f"{self.path}: `{function}` must return a dict of arrays by name, not {type(result).__name__}"
+            )
+        return result
+
+    def _check(self, outputs: Arrays, references: dict[str, Any]) -> None:
+        if not references or outputs.keys() != references.keys():
+            raise Error(
+                f"{self.path}: `run` returns {sorted(outputs)} and `reference` {sorted(references)}; "
+                "they must return the same names, and at least one"
+            )
+        tolerance = self._setting("TOLERANCE", DEFAULT_TOLERANCE, int | float)
+        for name, output in outputs.items():
+            expected = np.asarray(references[name])
+            if output.shape != expected.shape:
+                raise WrongResult(
+                    f"{self.name}: {name} has shape {output.shape}; its reference has {expected.shape}"
+                )
+            if len(wrong := np.argwhere(np.atleast_1d(~_close(output, expected, tolerance)))):
+                first = tuple(wrong[0].tolist())
+                raise WrongResult(
+                    f"{self.name}: {name}{list(first)} is {np.atleast_1d(output)[first]}, but its reference is "
+                    f"{np.atleast_1d(expected)[first]}; {len(wrong):,} of {output.size:,} values differ"
+                )
+
+
+def _close(output: npt.NDArray[Any], expected: npt.NDArray[Any], tolerance: float) -> Any:
+    """A sum that cancels keeps the error of its terms, so the typical magnitude counts besides a value's own."""
+    if output.dtype.kind not in "fc":
+        return np.asarray(output == expected)
+    magnitudes = np.abs(expected[np.isfinite(expected)])
+    typical = float(magnitudes.mean()) if magnitudes.size else 0.0
+    return np.asarray(np.isclose(output, expected, rtol=tolerance, atol=tolerance * typical, equal_nan=True))
+
+
+def built_in_workloads() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("[!_]*.py"))
+
+
+def load_workload(name_or_path: str | os.PathLike[str]) -> Workload:
+    text = str(name_or_path)
+    if (name := text.lower().replace("-", "_")) in built_in_workloads():
+        return Workload(_BUILT_IN / f"{name}.py", name)
+    path = Path(text).absolute()
+    if path.suffix.lower() in _KERNEL_SUFFIXES:
+        raise Error(
+            f"{text} holds kernels alone; give the workload's Python file, with its inputs and launches"
+        )
+    if not os.path.isfile(path):  # noqa: PTH113 (it also survives an overlong name)
+        raise Error(
+            f"there is no workload {text!r}; give the path of a Python file, or one of {', '.join(built_in_workloads())}"
+        )
+    return Workload(path, str(path))
