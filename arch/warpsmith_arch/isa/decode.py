@@ -14,7 +14,7 @@ from warpsmith_arch.isa.operands import CONSTANTS, VECTOR_REGISTERS, WIDE_CONSTA
 from warpsmith_arch.isa.outline import outline
 from warpsmith_arch.isa.parse import Parsed, has_wide_address, parse
 from warpsmith_arch.isa.scalar_ops import ScalarOperation
-from warpsmith_arch.isa.table import BY_NAME, Form
+from warpsmith_arch.isa.table import Form
 from warpsmith_arch.ports.instruction import Instruction
 from warpsmith_arch.record import Words
 
@@ -24,7 +24,8 @@ Fields = tuple[Any, ...]
 Halves = tuple[int, int]
 
 _UNUSED = (Code.NULL, Code.NULL)
-_NOP = BY_NAME["s_nop"]
+_EMPTY_PASS = (ScalarOperation.ILLEGAL, (Code.NULL,) * limits.SOURCES, False, 0)
+_ILLEGAL = (Pipe.SCALAR, 0, [_EMPTY_PASS] * limits.PASSES, 0, 0, (0,) * 5, 0, 0, 0, 0, 0), (0,) * 11
 _DWORD = DWORDS[0]
 
 
@@ -54,12 +55,10 @@ def _packed(bits: int, warp_size: int) -> bytes:
 
 def _decoded_and_effects(bits: int, encoding: Encoding, warp_size: int) -> tuple[Fields, Fields]:
     parsed = parse(bits, encoding, warp_size)
-    if parsed is None:
-        return _without_operands(ScalarOperation.ILLEGAL, 0)
+    # A hint never issues: its outline is all there is to it.
+    if parsed is None or Trait.HINT in parsed.form.row.traits:
+        return _ILLEGAL
     row = parsed.form.row
-    if Trait.HINT in row.traits:
-        return _without_operands(_NOP.operation, _NOP.variant)
-
     if row.pipe is Pipe.MEMORY:
         sources = _memory_sources(parsed)
     else:
@@ -79,12 +78,6 @@ def _decoded_and_effects(bits: int, encoding: Encoding, warp_size: int) -> tuple
         Trait.READS_VCC in row.traits,
     )
     return decoded, _effects(parsed.form, parsed.result is not None)
-
-
-def _without_operands(operation: int, variant: int) -> tuple[Fields, Fields]:
-    nothing = (Code.NULL,) * limits.SOURCES, False, 0
-    passes = [(operation, *nothing), (0, *nothing)]
-    return (Pipe.SCALAR, variant, passes, 0, 0, (0,) * 5, 0, 0, 0, 0, 0), (0,) * 11
 
 
 def _next_register(code: int, step: int = 1) -> int:

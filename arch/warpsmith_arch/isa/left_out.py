@@ -123,8 +123,8 @@ _RUNS: tuple[tuple[Encoding, str, dict[int, str]], ...] = (
             64: _LDS_WIDE.format(""),
             80: "cmpstore_b64 cmpstore_f64 min_f64 max_f64",
             96: _LDS_WIDE.format("_rtn"),
-            109: "storexchg_rtn_b64 storexchg_2addr_rtn_b64 storexchg_2addr_stride64_rtn_b64 cmpstore_rtn_b64 "
-            "cmpstore_rtn_f64 min_rtn_f64 max_rtn_f64",
+            109: "storexchg_rtn_b64 storexchg_2addr_rtn_b64 storexchg_2addr_stride64_rtn_b64 "
+            "cmpstore_rtn_b64 cmpstore_rtn_f64 min_rtn_f64 max_rtn_f64",
             121: "add_rtn_f32",
             126: "condxchg32_rtn_b64",
             176: "store_addtid_b32 load_addtid_b32",
