@@ -1,0 +1,105 @@
+"""Small pieces of logic that many blocks use."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import memory
+from amaranth.utils import ceil_log2
+
+
+def delayed(m: Module, value: Any, cycles: int = 1, name: str = "delayed", reset: bool = True) -> Any:
+    """`value` as it was `cycles` ago, with the same shape."""
+    for cycle in range(cycles):
+        register = Signal(value.shape(), name=f"{name}_{cycle + 1}", reset_less=not reset)
+        m.d.sync += register.eq(value)
+        value = register
+    return value
+
+
+def named(m: Module, value: Any, name: str) -> Any:
+    """`value` as a signal, so that it is built once and shows in waveforms."""
+    signal = Signal(value.shape(), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
+def any_of(values: Iterable[Value]) -> Value:
+    return reduce(or_, values)
+
+
+def select(one_hot: Iterable[Value], values: Sequence[Any]) -> Value:
+    """The value whose bit is set, or zero."""
+    return any_of(Mux(bit, Value.cast(value), 0) for bit, value in zip(one_hot, values, strict=True))
+
+
+def index_of(one_hot: Value) -> Value:
+    """The position of the one bit that is set."""
+    positions = range(len(one_hot))
+    weights = (sum(1 << n for n in positions if n >> bit & 1) for bit in range(ceil_log2(len(one_hot))))
+    return Cat((one_hot & weight).any() for weight in weights)
+
+
+def one_hot(valid: Value, index: Value, width: int) -> Value:
+    return Cat(valid & (index == n) for n in range(width))
+
+
+def round_robin(m: Module, requests: Value, restart: Value, name: str) -> Value:
+    """One of `requests`: the first after the one chosen before, or the lowest after `restart`."""
+    width = len(requests)
+    after_last = Signal(width, name=f"{name}_after_last")
+    later = named(m, requests & after_last, f"{name}_later")
+    chosen = named(m, Mux(later.any(), later & -later, requests & -requests)[:width], name)
+    with m.If(restart):
+        m.d.sync += after_last.eq(0)
+    with m.Elif(requests.any()):
+        m.d.sync += after_last.eq(Mux(later.any(), later ^ -later, requests ^ -requests))
+    return chosen
+
+
+class Ram:
+    """A memory with one write port. No user may rely on what a read gives while its row is being written."""
+
+    def __init__(self, m: Module, name: str, shape: Any, depth: int, granularity: int | None = None) -> None:
+        self._m = m
+        self._memory = memory.Memory(shape=shape, depth=depth, init=[], attrs={"no_rw_check": 1})
+        self._port = self._memory.write_port(granularity=granularity)
+        m.submodules[name] = self._memory
+
+    def write(self, enable: Value, address: Value, value: Any) -> None:
+        self._m.d.comb += [self._port.en.eq(enable), self._port.addr.eq(address), self._port.data.eq(value)]
+
+    def read_now(self, address: Value) -> Any:
+        """A read within the cycle, as LUT RAM gives."""
+        return self._read(address, "comb")
+
+    def read_next(self, address: Value) -> Any:
+        """A read whose result comes in the next cycle, as block RAM gives."""
+        return self._read(address, "sync")
+
+    def _read(self, address: Value, domain: str) -> Any:
+        port = self._memory.read_port(domain=domain)
+        self._m.d.comb += port.addr.eq(address)
+        return port.data
+
+
+class Queue:
+    """A FIFO in LUT RAM whose writer makes sure that it never overflows. `depth` is a power of two."""
+
+    def __init__(self, m: Module, name: str, shape: Any, depth: int) -> None:
+        self._m = m
+        self._entries = Ram(m, name, shape, depth)
+        self._written = Signal(range(2 * depth), name=f"{name}_written")
+        self._read = Signal(range(2 * depth), name=f"{name}_read")
+        self.filled = named(m, self._written != self._read, f"{name}_filled")
+        self.head = self._entries.read_now(self._read[:-1])
+
+    def push(self, enable: Value, entry: Any) -> None:
+        self._entries.write(enable, self._written[:-1], entry)
+        self._m.d.sync += self._written.eq(self._written + enable)
+
+    def pop(self, enable: Value) -> None:
+        with self._m.If(enable):
+            self._m.d.sync += self._read.eq(self._read + 1)
