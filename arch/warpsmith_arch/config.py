@@ -80,7 +80,7 @@ class Config:
         if self.beats < 2:
             raise Error(
                 f"lanes={self.lanes} is impossible with warp_size={self.warp_size}: "
-                "operands are collected over two cycles, so a warp must be at least twice as wide as the lanes"
+                "operands are collected over two cycles, so a warp needs at least twice the lanes' width"
             )
 
     @property
@@ -129,6 +129,20 @@ class Config:
     @property
     def l1_set_bits(self) -> int:
         return (self.l1_sets - 1).bit_length()
+
+    @property
+    def bank_classes(self) -> int:
+        """Registers that are equal modulo this share two banks: one for even beats and one for odd."""
+        return self.banks // 2
+
+    @property
+    def scalar_port(self) -> int:
+        """Port 0 issues to the lanes. A second port takes all else, and a third memory and special work."""
+        return min(1, self.issue_ports - 1)
+
+    @property
+    def export_port(self) -> int:
+        return self.issue_ports - 1
 
     @property
     def max_group_size(self) -> int:

@@ -37,6 +37,20 @@ REGISTER_GRANULE = 8
 # Outstanding memory operations are counted in 4 bits. A threshold of NO_WAIT is always met.
 WAIT_BITS = 4
 NO_WAIT = 15
+# A warp issues no more memory instructions while one of its counts is this high.
+COUNTER_LIMIT = 12
+# Hazards between vector registers are found from this many low bits of their numbers.
+HAZARD_BITS = 6
+SLEEP_UNIT_BITS = 6
+SLEEP_BITS = 7
+
+# Memory and special instructions that may wait for their operands. Three more may be on their way.
+EXPORT_LIMIT = 5
+EXPORT_QUEUE_DEPTH = 8
+# After this many cycles without a free bank, an export takes one cycle from the lanes.
+EXPORT_PATIENCE = 8
+# Mask results that may wait for the scalar registers' write port.
+MASK_QUEUE_DEPTH = 8
 
 # Lanes of the memory crossbar, and of the port that returns results to the register banks.
 RETURN_LANES = 8
@@ -51,6 +65,8 @@ SCALAR_REGISTERS = 2
 SCALAR_LATENCY = 5
 # Of a vector instruction's latency, the cycles spent reading and writing the banks.
 BANK_LATENCY = 4
+# Of any latency, the cycles spent in the scheduler: one to learn of the grant, and two from release to pick.
+RELEASE_LEAD = 3
 # Registers inside the instruction decoder.
 DECODE_REGISTERS = 3
 

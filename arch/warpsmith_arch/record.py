@@ -54,7 +54,7 @@ class Record:
     """A subclass's annotations are the fields of a NumPy record; the class itself is never instantiated.
 
     A field is an `int` (64 bits, signed), an `Annotated[int, Bits(...)]`, an `IntEnum`, a `bool`, a `U8`, a
-    `U32`, another `Record`, or an array with its shape: `Annotated[Words, 2, 64]`, `Annotated[Many[Warp], 16]`.
+    `U32`, another `Record`, or an array with its shape: `Annotated[Words, 2, 64]`, `Annotated[Many[Tag], 8]`.
     No field may be named after an attribute of NumPy records (`data`, `size`, `base`, `flags`), because the
     attribute would hide it outside Numba.
     """

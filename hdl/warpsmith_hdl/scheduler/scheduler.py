@@ -1,0 +1,163 @@
+"""One partition's scheduler: its warp slots, the state of its pipes, and the policy's pick among them."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+
+from warpsmith_arch.config import Config
+from warpsmith_arch.isa.opcode import Pipe
+from warpsmith_arch.limits import ISSUE_TO_OPERANDS, TAGS
+from warpsmith_arch.policy import Policy
+from warpsmith_arch.ports.scheduler import SchedulerInputs, SchedulerOutputs
+from warpsmith_arch.trace import WarpState
+from warpsmith_hdl.layouts import Block
+from warpsmith_hdl.parts import Ram, any_of, delayed, index_of, named, one_hot, round_robin, select
+from warpsmith_hdl.scheduler.dependencies import Dependencies
+from warpsmith_hdl.scheduler.picker import Picker
+from warpsmith_hdl.scheduler.pipes import Pipes
+from warpsmith_hdl.scheduler.residency import Residency
+from warpsmith_hdl.scheduler.warp_slot import WarpSlot
+from warpsmith_hdl.shared_module import shared_copies
+
+
+class Scheduler(Block):
+    """An instruction can be picked six cycles after its arrival at the earliest."""
+
+    def __init__(self, config: Config, policy: Policy) -> None:
+        super().__init__(config, SchedulerInputs, SchedulerOutputs)
+        self.policy = policy
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, inputs = self.config, self.inputs
+        slots: list[Any] = shared_copies("warp_slot", lambda: WarpSlot(config), config.partition_warps)
+        for warp, slot in enumerate(slots):
+            m.submodules[f"slot_{warp}"] = slot
+        m.submodules.residency = residency = Residency(config)
+        m.submodules.pipes = pipes = Pipes(config)
+        m.submodules.picker = picker = Picker(config, self.policy)
+        m.d.comb += [
+            residency.start.eq(inputs.start),
+            residency.warp_start.eq(inputs.warp_start),
+            residency.resume.eq(inputs.resume),
+            residency.barrier_release.eq(inputs.barrier_release),
+            pipes.exported.eq(inputs.exported.valid),
+            pipes.export_starved.eq(inputs.export_starved),
+            pipes.scalar_backlog.eq(inputs.scalar_backlog),
+            self.outputs.resident.eq(residency.resident),
+            self.outputs.at_barrier.eq(residency.at_barrier),
+            self.outputs.next_tags.eq(Cat(slot.next_tag for slot in slots)),
+        ]
+        self._refill(m, slots)
+        self._inform(m, slots, residency, pipes)
+        eligible = self._pick(m, slots, residency, pipes, picker)
+        self._announce(m, slots, pipes)
+        self._report_states(m, slots, eligible, picker.outputs.throttled, pipes.banks_busy)
+        return m
+
+    def _refill(self, m: Module, slots: list[Any]) -> None:
+        """Summaries wait in LUT RAM, and one slot a cycle takes its next from there."""
+        m.submodules.dependencies = dependencies = Dependencies(self.config)
+        m.d.comb += dependencies.arrival.eq(self.inputs.arrival)
+        who = dependencies.summarised
+        summaries = Ram(m, "summaries", dependencies.summary.shape(), len(slots) * TAGS)
+        summaries.write(who.valid, Cat(who.tag, who.warp), dependencies.summary)
+
+        wanting = named(m, Cat(slot.wants_refill for slot in slots), "wanting_refill")
+        chosen = round_robin(m, wanting, self.inputs.start, "refill_chosen")
+        address = Cat(select(chosen, [slot.refill_tag for slot in slots]), index_of(chosen))
+        refill = summaries.read_now(delayed(m, address, name="refill_address"))
+        for warp, slot in enumerate(slots):
+            m.d.comb += [
+                slot.summarised.eq(who.valid & (who.warp == warp)),
+                slot.summarised_tag.eq(who.tag),
+                slot.refill_chosen.eq(chosen[warp]),
+                slot.refill.eq(refill),
+            ]
+
+    def _inform(self, m: Module, slots: list[Any], residency: Residency, pipes: Pipes) -> None:
+        inputs, retire = self.inputs, self.inputs.retire
+        releases = (pipes.scalar_release, pipes.vector_release, inputs.mask_release, inputs.special_release)
+        tags = [named(m, one_hot(release.valid, release.tag, TAGS), "released_tag") for release in releases]
+        for warp, slot in enumerate(slots):
+            retires = retire.valid & (retire.warp == warp)
+            m.d.comb += [
+                slot.start.eq(residency.started[warp]),
+                slot.resident.eq(residency.resident[warp]),
+                slot.at_barrier.eq(residency.at_barrier[warp]),
+                slot.sleeping.eq(residency.sleeping[warp]),
+                slot.released.eq(select((release.warp == warp for release in releases), tags)),
+                slot.retired_vm.eq(retires & retire.vm),
+                slot.retired_lgkm.eq(retires & retire.lgkm),
+                slot.retired_vs.eq(retires & retire.vs),
+                slot.exported.eq(inputs.exported.valid & (inputs.exported.warp == warp)),
+            ]
+
+    def _pick(self, m: Module, slots: list[Any], residency: Residency, pipes: Pipes, picker: Picker) -> Value:
+        """Returns the warps that are ready and whose pipe is free."""
+        config, asked = self.config, picker.inputs
+
+        def eligible_for(free: Value, name: str, *wanted: Pipe) -> Value:
+            return named(m, Cat(free & slot.ready & slot.next_pipe.matches(*wanted) for slot in slots), name)
+
+        vector = eligible_for(pipes.vector_free, "vector_eligible", Pipe.VECTOR)
+        scalar = eligible_for(pipes.scalar_free, "scalar_eligible", Pipe.SCALAR)
+        export = eligible_for(pipes.export_free, "export_eligible", Pipe.SPECIAL, Pipe.MEMORY)
+        routes = ((0, vector), (config.scalar_port, scalar), (config.export_port, export))
+        for port, eligible in enumerate(asked.eligible):
+            m.d.comb += eligible.eq(any_of(warps for route, warps in routes if route == port))
+        m.d.comb += [
+            asked.start.eq(self.inputs.start),
+            asked.warp_start.valid.eq(self.inputs.warp_start.valid),
+            asked.warp_start.warp.eq(self.inputs.warp_start.warp),
+            asked.resident.eq(residency.resident),
+            asked.at_barrier.eq(residency.at_barrier),
+            asked.urgent.eq(vector),
+            pipes.vector_granted.eq((picker.outputs.grants[0] & vector).any()),
+        ]
+        granted = named(m, any_of(picker.outputs.grants), "granted")
+        for warp, (slot, facts) in enumerate(zip(slots, asked.facts, strict=True)):
+            m.d.comb += [
+                facts.next_pipe.eq(slot.next_pipe),
+                facts.outstanding_loads.eq(slot.outstanding_loads),
+                facts.priority.eq(residency.priorities[warp]),
+                facts.group.eq(residency.groups[warp]),
+                slot.grant.eq(granted[warp]),
+            ]
+        self._grants = [delayed(m, grants, name="granted") for grants in picker.outputs.grants]
+        return vector | scalar | export
+
+    def _announce(self, m: Module, slots: list[Any], pipes: Pipes) -> None:
+        config = self.config
+        picks, pipes_picked = [], []
+        for grants, output in zip(self._grants, self.outputs.picks, strict=True):
+            pick = Signal.like(output, name="pick")
+            m.d.comb += [
+                pick.valid.eq(grants.any()),
+                pick.warp.eq(index_of(grants)),
+                pick.tag.eq(select(grants, [slot.last_tag for slot in slots])),
+                output.eq(pick),
+            ]
+            picks.append(pick)
+            pipes_picked.append(named(m, select(grants, [slot.last.pipe for slot in slots]), "picked_pipe"))
+        scalar = picks[config.scalar_port]
+        m.d.comb += [
+            pipes.vector_pick.eq(picks[0]),
+            pipes.vector_pick.valid.eq(delayed(m, pipes.vector_granted, name="vector_picked")),
+            pipes.lane_use.eq(select(self._grants[0], [slot.last.lanes for slot in slots])),
+            pipes.scalar_pick.eq(scalar),
+            pipes.scalar_pick.valid.eq(scalar.valid & (pipes_picked[config.scalar_port] == Pipe.SCALAR)),
+            pipes.export_picked.eq(pipes_picked[config.export_port] >= Pipe.SPECIAL),
+        ]
+
+    def _report_states(
+        self, m: Module, slots: list[Any], eligible: Value, throttled: Value, banks_busy: Value
+    ) -> None:
+        states = []
+        for warp, slot in enumerate(slots):
+            passed_over = Mux(throttled[warp], WarpState.THROTTLED, WarpState.NOT_SELECTED)
+            conflict = banks_busy & (slot.next_pipe == Pipe.VECTOR)
+            no_pipe = Mux(conflict, WarpState.BANK_CONFLICT, WarpState.PIPE_BUSY)
+            unless_granted = Mux(slot.ready, Mux(eligible[warp], passed_over, no_pipe), slot.stall)
+            states.append(Mux(slot.issued, WarpState.ISSUED, delayed(m, unless_granted, name=f"state_{warp}")))
+        m.d.comb += self.outputs.states.eq(delayed(m, Cat(states), ISSUE_TO_OPERANDS - 1, "states"))

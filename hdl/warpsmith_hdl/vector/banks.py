@@ -1,0 +1,102 @@
+"""The vector registers.
+
+A bank reads one beat of one register in a cycle, and writes another. Banks come in classes of two, and a
+register lives in the class that its low bits name: its even beats on one side and its odd beats on the other.
+Two cycles therefore read two beats of any two registers of a class; a third register costs one more cycle.
+"""
+
+from itertools import combinations
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from warpsmith_arch.config import Config
+from warpsmith_arch.limits import RETURN_LANES
+from warpsmith_arch.ports.common import VectorWrite
+from warpsmith_arch.trace import LaneWrite
+from warpsmith_hdl.codes import is_vector
+from warpsmith_hdl.layouts import layout
+from warpsmith_hdl.parts import Ram, named
+
+
+def class_of(register: Value, config: Config) -> Value:
+    return register[: exact_log2(config.bank_classes)]
+
+
+def even_side(register: Value, config: Config) -> Value:
+    """The side that holds the register's even beats."""
+    return register[exact_log2(config.bank_classes)]
+
+
+def bank_of(register: Value, beat: Value, config: Config) -> Value:
+    return Cat(class_of(register, config), even_side(register, config) ^ beat[0])
+
+
+def row_of(register: Value, beat: Value, config: Config) -> Value:
+    return Cat(beat[1:], register[exact_log2(config.bank_classes) :])
+
+
+def row_bits(config: Config) -> int:
+    return exact_log2(config.vector_registers * config.beats // config.banks)
+
+
+def beat_of_octet(octet: Value, config: Config) -> Value:
+    return octet[exact_log2(config.lanes // RETURN_LANES) :]
+
+
+def has_conflict(sources: Any, config: Config) -> Value:
+    """Whether the sources are three different vector registers of one class."""
+    rivals = ((class_of(a, config) == class_of(b, config)) & (a != b) for a, b in combinations(sources, 2))
+    return Cat(*map(is_vector, sources), *rivals).all()
+
+
+def choose_bank(bank: Value, words: list[Value]) -> Value:
+    """`words[bank]`. Of four, it is written so that each bit takes two LUTs, not three."""
+    if len(words) != 4:
+        return Cat(words).word_select(bank, len(words[0]))
+    low, high = bank
+    first = Mux(high, low.replicate(len(words[0])), Mux(low, words[1], words[0]))
+    return Mux(high, first & words[3] | ~first & words[2], first)
+
+
+class Banks(wiring.Component):
+    """`words` come one cycle after `rows`. A write shows to reads from the next cycle on."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        members = {"lane_write": In(layout(LaneWrite, config)), "returned": In(layout(VectorWrite, config))}
+        members["rows"] = In(data.ArrayLayout(row_bits(config), config.banks))
+        members["words"] = Out(32 * config.lanes).array(config.banks)
+        super().__init__(members)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, computed, returned = self.config, self.lane_write, self.returned
+        octets = config.lanes // RETURN_LANES
+        returned_beat = beat_of_octet(returned.octet, config)
+        # Enables are for 16 bits each.
+        computed_enables = named(m, Cat(bit.replicate(2) for bit in computed.mask), "computed_enables")
+        octet_enables = Cat(Mux(bit, returned.halves, 0) for bit in returned.mask)
+        octet = returned.octet[: exact_log2(octets)]
+        returned_enables = named(m, Cat(Mux(octet == n, octet_enables, 0) for n in range(octets)), "enables")
+        returned_values = named(m, returned.values.as_value().replicate(octets), "returned_values")
+
+        for bank in range(config.banks):
+            computes = computed.valid & (bank_of(computed.register, computed.beat, config) == bank)
+            computes = named(m, computes, f"lanes_write_{bank}")
+            returns = returned.valid & (bank_of(returned.register, returned_beat, config) == bank)
+            ram = Ram(m, f"bank_{bank}", 32 * config.lanes, 1 << row_bits(config), granularity=16)
+            ram.write(
+                Mux(computes, computed_enables, Mux(returns, returned_enables, 0)),
+                Mux(
+                    computes,
+                    row_of(computed.register, computed.beat, config),
+                    row_of(returned.register, returned_beat, config),
+                ),
+                Mux(computes, computed.values, returned_values),
+            )
+            m.d.comb += self.words[bank].eq(ram.read_next(self.rows[bank]))
+        return m
