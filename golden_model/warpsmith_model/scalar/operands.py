@@ -1,0 +1,77 @@
+"""From a pick to its operands: read the instruction buffer, then the scalar registers, then choose values."""
+
+from typing import Annotated
+
+import numpy as np
+
+from warpsmith_arch.config import Config
+from warpsmith_arch.isa.operands import CONSTANTS, Code
+from warpsmith_arch.limits import MAX_ISSUE_PORTS, MAX_WARPS, PASSES, SOURCES, TAGS
+from warpsmith_arch.ports.instruction import Buffered, Issued
+from warpsmith_arch.ports.operands import OperandInputs, OperandOutputs
+from warpsmith_arch.ports.scheduler import Pick
+from warpsmith_arch.record import Ints, Many, Record
+from warpsmith_model.codes import EXEC_PAIR, is_scalar
+from warpsmith_model.jit import jit
+from warpsmith_model.primitives import copy, forward
+from warpsmith_model.scalar import registers
+from warpsmith_model.scalar.registers import ScalarRegisters, read_mask
+
+# Zero for every code that is not a constant, those of vector registers included.
+_CONSTANTS = np.array([CONSTANTS.get(code, 0) for code in range(2 * Code.FIRST_VECTOR)], np.int64)
+
+
+class Operands(Record):
+    inputs: OperandInputs
+    outputs: OperandOutputs
+    buffers: Annotated[Many[Buffered], MAX_WARPS * TAGS]
+    first_registers: Annotated[Ints, MAX_WARPS]
+    registers: ScalarRegisters
+    reading: Annotated[Many[Pick], MAX_ISSUE_PORTS]
+    choosing: Annotated[Many[Issued], MAX_ISSUE_PORTS]
+
+
+@jit
+def tick(operands: Operands, config: Config) -> None:
+    inputs = operands.inputs
+    for port in range(config.issue_ports):
+        issued, choosing, reading = operands.outputs.issued[port], operands.choosing[port], operands.reading[port]
+        forward(issued, choosing)
+        if issued.valid:
+            _read_masks(operands, issued, config)
+        choosing.valid = reading.valid
+        if reading.valid:
+            choosing.warp, choosing.tag = reading.warp, reading.tag
+            copy(choosing.instruction, operands.buffers[reading.warp * TAGS + reading.tag])
+            _read_sources(operands, choosing)
+        copy(reading, inputs.picks[port])
+
+    if inputs.arrival.valid:
+        copy(operands.buffers[inputs.arrival.warp * TAGS + inputs.arrival.tag], inputs.arrival.instruction)
+    if inputs.warp_start.valid:
+        operands.first_registers[inputs.warp_start.warp] = inputs.warp_start.first_register
+    registers.write(operands.registers, inputs.write, inputs.exec_write)
+
+
+@jit
+def _read_sources(operands: Operands, issued: Issued) -> None:
+    decoded = issued.instruction.decoded
+    for index in range(PASSES):
+        for source in range(SOURCES):
+            code = decoded.passes[index].sources[source]
+            constant = decoded.literal if code == Code.LITERAL else _CONSTANTS[code]
+            register = np.int64(operands.registers.values[issued.warp, code & Code.EXEC_HI.value])
+            issued.values[index, source] = register if is_scalar(code) else constant
+
+
+@jit
+def _read_masks(operands: Operands, issued: Issued, config: Config) -> None:
+    """EXEC is read a cycle later than the other registers, also when it is a source."""
+    issued.exec_mask = read_mask(operands.registers, issued.warp, Code.EXEC_LO.value, config)
+    issued.vcc = read_mask(operands.registers, issued.warp, Code.VCC_LO.value, config)
+    issued.first_register = operands.first_registers[issued.warp]
+    for index in range(PASSES):
+        for source in range(SOURCES):
+            code = issued.instruction.decoded.passes[index].sources[source]
+            if code >> 1 == EXEC_PAIR:
+                issued.values[index, source] = issued.exec_mask >> 32 * (code & 1) & 0xFFFF_FFFF
