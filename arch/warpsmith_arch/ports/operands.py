@@ -12,6 +12,7 @@ from warpsmith_arch.record import Many, Record
 
 # The special unit, the memory unit and the dispatcher return results, with priority in this order.
 RETURNS = 3
+FROM_SPECIAL, FROM_MEMORY, FROM_DISPATCHER = range(RETURNS)
 
 
 class OperandInputs(Record):

@@ -7,7 +7,7 @@ from warpsmith_arch.ports.common import Register, Tag, VectorWrite, Warp, WarpEv
 from warpsmith_arch.ports.export import Export, ExportWord, Room
 from warpsmith_arch.ports.instruction import Issued
 from warpsmith_arch.ports.lanes import LaneSet
-from warpsmith_arch.ports.operands import MaskResult
+from warpsmith_arch.ports.operands import RETURNS, MaskResult
 from warpsmith_arch.record import Bits, Many, Record
 from warpsmith_arch.trace import LaneWrite
 
@@ -60,3 +60,17 @@ class VectorOutputs(Record):
     words: Annotated[Many[ExportWord], EXPORT_TARGETS]
     exported: WarpEvent
     export_starved: bool
+
+
+class ReturnPortInputs(Record):
+    lanes_write: bool
+    lane_register: Register
+    lane_beat: Beat
+    returns: Annotated[Many[VectorWrite], RETURNS]
+
+
+class ReturnPortOutputs(Record):
+    """These follow the inputs within the cycle."""
+
+    write: VectorWrite
+    taken: Annotated[Many[bool], RETURNS]

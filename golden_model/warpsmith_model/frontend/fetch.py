@@ -73,7 +73,9 @@ def tick(
     request.address = inputs.code_window * CODE_WINDOW_BYTES + max(replacing, 0) * LINE_BYTES
 
     if fetch.reading:
-        fetch.missing_line = instruction_cache.missing_line(fetch.cache, fetch.pcs[lowest(fetch.reading)], config)
+        fetch.missing_line = instruction_cache.missing_line(
+            fetch.cache, fetch.pcs[lowest(fetch.reading)], config
+        )
     instruction_cache.tick(fetch.cache, replacing, inputs.line_fill.valid, inputs.start, config)
     # The choice could not yet know what the warp's previous fetch found, so it is checked again.
     fetch.measuring, fetch.reading, fetch.addressing = fetch.reading, fetch.addressing & able, chosen

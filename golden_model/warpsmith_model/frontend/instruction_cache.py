@@ -39,7 +39,9 @@ def missing_line(cache: InstructionCache, pc: int, config: Config) -> int:
 
 
 @jit
-def tick(cache: InstructionCache, replacing: int, fill_arrives: bool, invalidate: bool, config: Config) -> None:
+def tick(
+    cache: InstructionCache, replacing: int, fill_arrives: bool, invalidate: bool, config: Config
+) -> None:
     """`replacing` is a line to make way for, or HIT."""
     if cache.filled:
         cache.present[cache.filling] = True

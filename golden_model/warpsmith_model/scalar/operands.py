@@ -35,7 +35,11 @@ class Operands(Record):
 def tick(operands: Operands, config: Config) -> None:
     inputs = operands.inputs
     for port in range(config.issue_ports):
-        issued, choosing, reading = operands.outputs.issued[port], operands.choosing[port], operands.reading[port]
+        issued, choosing, reading = (
+            operands.outputs.issued[port],
+            operands.choosing[port],
+            operands.reading[port],
+        )
         forward(issued, choosing)
         if issued.valid:
             _read_masks(operands, issued, config)

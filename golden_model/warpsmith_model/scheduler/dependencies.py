@@ -87,7 +87,9 @@ def _earlier_writers(dependencies: Dependencies, arrival: Arrival) -> int:
         writes_scalars_late = (theirs.writes.even_scalars | theirs.writes.odd_scalars != 0) & (
             theirs.pipe != Pipe.SCALAR
         )
-        write_after_write = _overlap(dependencies.writes, theirs.writes) | (loads_scalars & writes_scalars_late)
+        write_after_write = _overlap(dependencies.writes, theirs.writes) | (
+            loads_scalars & writes_scalars_late
+        )
         read_after_write = _overlap(dependencies.reads, theirs.writes)
         tags |= bit(tag) * (read_after_write | (write_after_write & (theirs.pipe != decoded.pipe)))
     return tags

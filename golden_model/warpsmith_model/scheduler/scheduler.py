@@ -110,7 +110,9 @@ def _decide(scheduler: Scheduler, granted: int) -> None:
         member, slot = bit(warp), scheduler.slots[warp]
         warps &= ~member
         was_ready, issued = slot.ready, scheduler.issued & member != 0
-        stall = decide(slot, granted & member != 0, issued, (status.at_barrier | status.sleeping) & member != 0)
+        stall = decide(
+            slot, granted & member != 0, issued, (status.at_barrier | status.sleeping) & member != 0
+        )
         if not status.resident & member:
             stall = WarpState.EMPTY.value
         elif status.at_barrier & member:
@@ -191,7 +193,9 @@ def _refill(scheduler: Scheduler, granted: int, config: Config) -> int:
     arrival = inputs.arrival
     scheduler.summarised, scheduler.comparing = scheduler.comparing, bit(arrival.warp) * arrival.valid
     if arrival.valid:
-        summarise(scheduler.dependencies, arrival, scheduler.summaries[arrival.warp * TAGS + arrival.tag], config)
+        summarise(
+            scheduler.dependencies, arrival, scheduler.summaries[arrival.warp * TAGS + arrival.tag], config
+        )
     return refilled
 
 

@@ -64,13 +64,18 @@ def decide(slot: WarpSlot, granted: bool, issued: bool, suspended: bool) -> int:
     awaits_memory = (
         _exceeds(slot.outstanding_loads, head.waits.vm, issued)
         | (head.waits.stores & ((slot.stores > 0) | issued))
-        | ((head.pipe == Pipe.MEMORY) & (max(slot.outstanding_loads, slot.lgkm, slot.stores) >= COUNTER_LIMIT))
+        | (
+            (head.pipe == Pipe.MEMORY)
+            & (max(slot.outstanding_loads, slot.lgkm, slot.stores) >= COUNTER_LIMIT)
+        )
     )
     awaits_lds = _exceeds(slot.lgkm, head.waits.lgkm, issued)
 
     if not slot.filled[odd]:
         # The other entry still holds the instruction that issued last.
-        stall = WarpState.DRAIN if second.drains else WarpState.BRANCH if second.stops_fetch else WarpState.FETCH
+        stall = (
+            WarpState.DRAIN if second.drains else WarpState.BRANCH if second.stops_fetch else WarpState.FETCH
+        )
     elif head.drains:
         stall = WarpState.DRAIN
     elif awaits_memory:

@@ -93,12 +93,19 @@ def _enqueue(entry: QueuedExport, issued: Issued, config: Config) -> None:
 
 @jit
 def _read_words(
-    exporter: Exporter, inputs: VectorInputs, outputs: VectorOutputs, banks: Banks, lanes_read: int, config: Config
+    exporter: Exporter,
+    inputs: VectorInputs,
+    outputs: VectorOutputs,
+    banks: Banks,
+    lanes_read: int,
+    config: Config,
 ) -> bool:
     """Returns whether the instruction's last word is read in this cycle."""
     current = exporter.current
     wants_bank = exporter.asking and inputs.rooms[int(current.to_memory)].words
-    blocked = wants_bank and lanes_read >> bank_of(exporter.asked_register, exporter.asked_beat, config) & 1 != 0
+    blocked = (
+        wants_bank and lanes_read >> bank_of(exporter.asked_register, exporter.asked_beat, config) & 1 != 0
+    )
     outputs.export_starved = blocked and exporter.waited == EXPORT_PATIENCE - 1
     exporter.waited = (exporter.waited + 1) % EXPORT_PATIENCE if blocked else 0
 

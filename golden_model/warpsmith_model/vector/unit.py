@@ -38,7 +38,9 @@ def tick(unit: VectorUnit, config: Config) -> None:
             results = writeback.reserve(unit.writeback, turn.destination, odd, config)
             execute(unit.lanes, unit.lane_inputs, results, config)
     outputs.lanes_busy, unit.odd_beat_follows = ending or unit.odd_beat_follows, ending
-    exporter.tick(unit.exporter, inputs, outputs, unit.banks, unit.sequencer.held, unit.collector.reading, config)
+    exporter.tick(
+        unit.exporter, inputs, outputs, unit.banks, unit.sequencer.held, unit.collector.reading, config
+    )
     banks.write(unit.banks, outputs.lane_write, inputs.returned, config)
     writeback.tick(unit.writeback, outputs, config)
     collector.tick(unit.collector, unit.sequencer, config)

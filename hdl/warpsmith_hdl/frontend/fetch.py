@@ -167,7 +167,9 @@ class Fetch(wiring.Component):
     def _track_warps(self, m: Module, measured: Value, emits: Value, stops: Value) -> None:
         warps, start, resume = self.config.partition_warps, self.inputs.warp_start, self.inputs.resume
         started = named(m, one_hot(start.valid, start.warp, warps), "started")
-        resumed = named(m, one_hot(resume.valid & (resume.action != Action.END), resume.warp, warps), "resumed")
+        resumed = named(
+            m, one_hot(resume.valid & (resume.action != Action.END), resume.warp, warps), "resumed"
+        )
         m.d.sync += [
             self._running.eq(self._running & ~Mux(stops, measured, 0) | started | resumed),
             self._fresh.eq(self._fresh & ~measured | started),

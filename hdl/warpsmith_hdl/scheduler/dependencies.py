@@ -78,7 +78,7 @@ class Dependencies(wiring.Component):
                 read = reads[index, source] = Signal(layout(VectorUse, self.config), name="vector_read")
                 m.d.sync += [read.used.eq(is_vector(code)), read.key.eq(code)]
         for offset, read in enumerate((reads[1, 2], reads[0, 2], reads[1, 1]), start=1):
-            with m.If((loaded > offset) & ~is_vector(decoded.passes[1].sources[2])):
+            with m.If(loaded > offset):
                 m.d.sync += [read.used.eq(1), read.key.eq(decoded.passes[0].destination + offset)]
         return list(reads.values())
 
@@ -162,7 +162,11 @@ class Dependencies(wiring.Component):
             | waits
             | late.drains
         )
-        m.d.comb += [self.summary.eq(late), self.summary.depends.eq(depends), self.summary.follows.eq(follows)]
+        m.d.comb += [
+            self.summary.eq(late),
+            self.summary.depends.eq(depends),
+            self.summary.follows.eq(follows),
+        ]
         with m.If(late.drains):
             m.d.comb += [
                 self.summary.depends.eq(Const(-1, TAGS)),

@@ -49,7 +49,9 @@ class Pipes(wiring.Component):
             self.export_free.eq(exports < EXPORT_LIMIT),
             self.scalar_free.eq(~self.scalar_backlog),
         ]
-        m.d.comb += self.scalar_release.eq(delayed(m, self.scalar_pick, SCALAR_LATENCY - RELEASE_LEAD, "scalar"))
+        m.d.comb += self.scalar_release.eq(
+            delayed(m, self.scalar_pick, SCALAR_LATENCY - RELEASE_LEAD, "scalar")
+        )
         return m
 
     def _time_lanes(self, m: Module) -> None:
@@ -84,4 +86,6 @@ class Pipes(wiring.Component):
         # A dependent instruction may start as soon as its last pair of beats cannot overtake this one's.
         release = Signal.like(self.vector_release)
         m.d.comb += [release.eq(owner), release.valid.eq((remaining == config.beats - 1) & ~writes_mask)]
-        m.d.comb += self.vector_release.eq(delayed(m, release, config.vector_latency - RELEASE_LEAD, "vector"))
+        m.d.comb += self.vector_release.eq(
+            delayed(m, release, config.vector_latency - RELEASE_LEAD, "vector")
+        )

@@ -159,5 +159,7 @@ class Scheduler(Block):
             conflict = banks_busy & (slot.next_pipe == Pipe.VECTOR)
             no_pipe = Mux(conflict, WarpState.BANK_CONFLICT, WarpState.PIPE_BUSY)
             unless_granted = Mux(slot.ready, Mux(eligible[warp], passed_over, no_pipe), slot.stall)
-            states.append(Mux(slot.issued, WarpState.ISSUED, delayed(m, unless_granted, name=f"state_{warp}")))
+            states.append(
+                Mux(slot.issued, WarpState.ISSUED, delayed(m, unless_granted, name=f"state_{warp}"))
+            )
         m.d.comb += self.outputs.states.eq(delayed(m, Cat(states), ISSUE_TO_OPERANDS - 1, "states"))

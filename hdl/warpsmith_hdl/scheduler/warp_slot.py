@@ -134,7 +134,10 @@ class WarpSlot(wiring.Component):
                 self.next_tag.eq(self.next_tag + 1),
             ]
         with m.Else():
-            m.d.sync += [self.ready.eq(independent.bit_select(odd, 1) & ~blocked), self.next_pipe.eq(head.pipe)]
+            m.d.sync += [
+                self.ready.eq(independent.bit_select(odd, 1) & ~blocked),
+                self.next_pipe.eq(head.pipe),
+            ]
         m.d.sync += [self.last.eq(head), self.last_tag.eq(self.next_tag)]
 
         stall = Signal(STATE_BITS)

@@ -52,8 +52,12 @@ class Collector(wiring.Component):
             m.d.sync += self._finished.eq(turn)
 
         claims = []
-        for position, (operand, first_side) in enumerate(zip(turn.operands, self._first_sides(m), strict=True)):
-            first_step, second_step = (Mux(turn.conflict, late, n) for n, late in enumerate(CONFLICT_STEPS[position]))
+        for position, (operand, first_side) in enumerate(
+            zip(turn.operands, self._first_sides(m), strict=True)
+        ):
+            first_step, second_step = (
+                Mux(turn.conflict, late, n) for n, late in enumerate(CONFLICT_STEPS[position])
+            )
             first, second = (turn.valid & (turn.step == step) for step in (first_step, second_step))
             bank = named(m, Cat(class_of(operand.register, config), first_side ^ second), f"bank_{position}")
             claims.append((operand.is_vector & (first | second), bank))
@@ -75,13 +79,19 @@ class Collector(wiring.Component):
             m.d.comb += side.eq(even_side(operand.register, config))
             for later in range(position + 1, SOURCES):
                 other = operands[later]
-                with m.If(other.is_vector & (class_of(other.register, config) == class_of(operand.register, config))):
+                with m.If(
+                    other.is_vector & (class_of(other.register, config) == class_of(operand.register, config))
+                ):
                     m.d.comb += side.eq(sides[later] ^ (other.register != operand.register))
             with m.If(self.turn.conflict):
-                m.d.comb += side.eq(even_side(operands[-1].register, config) ^ CONFLICT_STARTS_OPPOSITE[position])
+                m.d.comb += side.eq(
+                    even_side(operands[-1].register, config) ^ CONFLICT_STARTS_OPPOSITE[position]
+                )
         return sides
 
-    def _line_up(self, m: Module, position: int, bank: Value, first: Value, second: Value, odd_first: Value) -> None:
+    def _line_up(
+        self, m: Module, position: int, bank: Value, first: Value, second: Value, odd_first: Value
+    ) -> None:
         def at_data(value: Value, name: str) -> Value:
             return delayed(m, value, 2, f"{name}_{position}")
 
@@ -98,7 +108,10 @@ class Collector(wiring.Component):
         scalar = Signal(32, name=f"scalar_{position}", reset_less=True)
         late = Signal(name=f"late_{position}")
         with m.If(self._ending):
-            m.d.sync += [scalar.eq(self._finished.operands[position].scalar), late.eq(self._finished.conflict)]
+            m.d.sync += [
+                scalar.eq(self._finished.operands[position].scalar),
+                late.eq(self._finished.conflict),
+            ]
         if position == SOURCES - 1:
             vector = Mux(late, delayed(m, held, name="held_longer", reset=False), held)
         else:

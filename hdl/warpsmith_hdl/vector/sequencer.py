@@ -75,7 +75,9 @@ class Sequencer(wiring.Component):
             m.d.sync += [
                 held.eq(self.issued),
                 Cat(step, self._second, self._pair).eq(0),
-                conflicts.eq(Cat(has_conflict(p.sources, self.config) for p in self.issued.instruction.decoded.passes)),
+                conflicts.eq(
+                    Cat(has_conflict(p.sources, self.config) for p in self.issued.instruction.decoded.passes)
+                ),
             ]
         with m.Elif(step <= conflict):
             m.d.sync += step.eq(step + 1)
@@ -90,12 +92,16 @@ class Sequencer(wiring.Component):
         held, control = self._held, self.turn.control
         modifiers = held.instruction.decoded.modifiers
         exchanged = named(m, held.instruction.decoded.dual & self._second, "exchanged")
-        values = [named(m, Mux(self._second, high, low), "value") for low, high in zip(*held.values, strict=True)]
+        values = [
+            named(m, Mux(self._second, high, low), "value") for low, high in zip(*held.values, strict=True)
+        ]
         for position, operand in enumerate(self.turn.operands):
             feed, constant = Signal(range(SOURCES + 1), name="feed"), Signal(32, name="feed_constant")
             with m.Switch(this_pass.operation):
                 for wanted in dict.fromkeys(feeds[position] for feeds in FEEDS.values()):
-                    with m.Case(*(operation for operation, feeds in FEEDS.items() if feeds[position] == wanted)):
+                    with m.Case(
+                        *(operation for operation, feeds in FEEDS.items() if feeds[position] == wanted)
+                    ):
                         if isinstance(wanted, Constant):
                             m.d.comb += [feed.eq(SOURCES), constant.eq(wanted.value)]
                         else:

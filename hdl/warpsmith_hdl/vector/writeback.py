@@ -32,7 +32,9 @@ class Writeback(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        destination, lanes = self._pad(m, delayed(m, self.destination, self.config.lane_registers, "destination"))
+        destination, lanes = self._pad(
+            m, delayed(m, self.destination, self.config.lane_registers, "destination")
+        )
         m.d.comb += [
             self.lane_write.valid.eq(destination.valid & destination.writes_vector),
             self.lane_write.register.eq(destination.register),

@@ -44,7 +44,9 @@ def place_addend(p: Pipeline, control: Control) -> None:
     integer_place = Cat(p.rotation, control.addend_high)
     # Anything this far below the window is all sticky.
     far_below = p.place[-1] & ~p.place[6:-1].all()
-    float_byte = Mux(p.anchored, ANCHOR // _BYTE, Mux(far_below, _LOWEST_BYTE, Cat(p.place[3:6], p.place[-1])))
+    float_byte = Mux(
+        p.anchored, ANCHOR // _BYTE, Mux(far_below, _LOWEST_BYTE, Cat(p.place[3:6], p.place[-1]))
+    )
     p.first_byte = Mux(control.floating, float_byte, control.addend_high * _RING_BYTES)[:4].as_signed()
     p.rotation = Mux(control.floating, Mux(p.anchored, ANCHOR, p.place), integer_place)[:5]
 
