@@ -69,6 +69,8 @@ BANK_LATENCY = 4
 RELEASE_LEAD = 3
 # Registers inside the instruction decoder.
 DECODE_REGISTERS = 3
+# Cycles after `running` falls until the counters' sums are final.
+SETTLE_CYCLES = 48
 
 # The upper half of a flat address that points into LDS or scratch.
 SHARED_APERTURE = 0x1000_0000

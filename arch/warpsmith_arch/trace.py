@@ -119,3 +119,9 @@ class CoreOutputs(Record):
     request: BusRequest
     # Zero while the core is busy.
     counters: Counters
+
+
+class CounterInputs(Record):
+    start: bool
+    running: bool
+    traced: Trace

@@ -1,4 +1,4 @@
-"""Each scalar instruction by its name, in Python's unbounded integers. It knows nothing of the opcode table."""
+"""Each scalar instruction by its name, in unbounded integers. It knows nothing of the opcode table."""
 
 import operator
 import re

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from warpsmith_arch.launch import Launch, LdsBytes
+from warpsmith_arch.limits import MAX_USER_REGISTERS, MAX_WARP_SIZE
 from warpsmith_arch.ports.common import (
     PARTITIONS,
     Register,
@@ -12,7 +13,12 @@ from warpsmith_arch.ports.common import (
     Warp,
     WarpSet,
 )
-from warpsmith_arch.record import Many, Record
+from warpsmith_arch.record import Bits, Many, Record, Word
+
+AXES = 3
+USER_PAIRS = MAX_USER_REGISTERS // 2
+# v0 holds a thread's id along each axis in this many bits, x lowest.
+THREAD_ID_BITS = 10
 
 
 class WarpStart(Record):
@@ -52,3 +58,20 @@ class DispatcherOutputs(Record):
     partitions: Annotated[Many[PartitionOrders], PARTITIONS]
     # From the cycle after `start` until the last warp has ended.
     busy: bool
+
+
+class Placement(Record):
+    """What a warp slot is given for as long as a kernel runs."""
+
+    first_register: Register
+    lds_address: LdsBytes
+
+
+class Ticket(Record):
+    """A warp whose thread ids are on their way, and whose scalar registers are still to be written."""
+
+    slot: Slot
+    group: Slot
+    placement: Placement
+    threads: Annotated[int, Bits(MAX_WARP_SIZE.bit_length())]
+    group_ids: Annotated[Many[Word], AXES]

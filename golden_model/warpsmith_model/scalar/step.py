@@ -1,6 +1,6 @@
 """What the parts of the scalar unit have in common.
 
-A value is a signed 64-bit integer. A 32-bit operand is zero-extended, and only the low half of its result counts.
+Values are signed 64-bit integers. A 32-bit operand is zero-extended, and the low half of its result counts.
 """
 
 from collections.abc import Callable

@@ -17,7 +17,7 @@ from warpsmith_hdl.scalar.step import Part, one_of
 
 
 class Control(Part):
-    """`link` (the next instruction's address), `register` and `field` (what GET_REGISTER reads) come at once."""
+    """`link` (the next instruction's address), and GET_REGISTER's `register` and `field`, come at once."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -91,10 +91,9 @@ class Control(Part):
         }
         taken, origin, distance, stray = Signal(), Signal(limits.PC_BITS), Signal(16), Signal()
         jumps = self.does(Op.JUMP)
+        holds = Cat(truths[test] for test in BranchTest).bit_select(self.amount, 1)
         m.d.sync += [
-            taken.eq(
-                self.does(Op.BRANCH) & Cat(truths[test] for test in BranchTest).bit_select(self.amount, 1)
-            ),
+            taken.eq(self.does(Op.BRANCH) & holds),
             origin.eq(Mux(jumps, address[2:], following)),
             distance.eq(self._decoded.literal),
             stray.eq(jumps & (address[:2].any() | (address[2 + limits.PC_BITS :] != window))),

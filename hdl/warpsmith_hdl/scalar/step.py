@@ -16,7 +16,7 @@ STEP = data.StructLayout(
 
 
 class Part(wiring.Component):
-    """Takes an operation and its operands on every cycle. Its outputs follow on the next, unless they say not.
+    """Takes an operation and its operands on every cycle, and answers on the next.
 
     A part's result is zero for the operations of other parts, so that the unit can OR them together.
     """
