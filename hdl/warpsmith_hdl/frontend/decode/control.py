@@ -106,12 +106,13 @@ class Control:
         m.d.comb += port.addr.eq(self._address(bits))
 
         self.shapes = [shape for shape, _ in contents.classes]
-        self._class = port.data[stored:]
         self._columns: dict[Hashable, Value] = {}
-        word = delayed(m, port.data[:stored], name="word")
+        # A block RAM takes half of a cycle to answer, so nothing but a register follows it.
+        word = delayed(m, port.data, name="word")
+        self._class = word[stored:]
         top = self._column([top for _, top in contents.classes], "operation_top")
         self.operation = Cat(word[:STORED_OPERATION_BITS], top)
-        self.variant = word[STORED_OPERATION_BITS:]
+        self.variant = word[STORED_OPERATION_BITS:stored]
 
     def of_shape(self, name: str, read: Callable[[Shape], int]) -> Value:
         return self._column([int(read(shape)) for shape in self.shapes], name)
@@ -126,7 +127,7 @@ class Control:
         if tuple(values) not in self._columns:
             self._columns[tuple(values)] = column = Signal(max(1, max(values).bit_length()), name=name)
             if any(values):
-                self._m.d.sync += column.eq(table(self._m, f"{name}_by_class", self._class, values))
+                self._m.d.comb += column.eq(table(self._m, f"{name}_by_class", self._class, values))
         return self._columns[tuple(values)]
 
     def _address(self, bits: Format) -> Value:

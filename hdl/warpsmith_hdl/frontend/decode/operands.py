@@ -42,7 +42,7 @@ def vector(register: Value) -> Value:
 
 
 def after(register: Value) -> Value:
-    """`register + 1`, wrapping round. As plain logic it merges with what surrounds it; a carry chain cannot."""
+    """`register + 1`, wrapping round. Unlike a carry chain, it merges with the logic around it."""
     return Cat(register[n] ^ register[:n].all() for n in range(len(register)))
 
 
