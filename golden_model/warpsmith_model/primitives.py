@@ -1,4 +1,4 @@
-"""Copying records and scanning bits. Each has a plain Python form, and a few machine instructions in Numba."""
+"""Copying records and scanning bits. Each is plain Python, or a few machine instructions under Numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -40,6 +40,7 @@ class Machine(Record):
     status: Status
     # Of this launch, from the one on which `start` is high.
     cycles: int
+    stray_lane: int
     bus: BusMemory
     core: ComputeUnit
 
@@ -83,9 +84,10 @@ def _run(
             copy(inputs[cycle], unit.inputs)
             copy(outputs[cycle], unit.outputs)
             copy(traces[cycle], unit.counters.inputs.trace)
+        machine.stray_lane = first_stray_lane(unit.counters.inputs.trace.access, regions)
         if unit.outputs.fault.valid:
             machine.status = Status.FAULTED
-        elif first_stray_lane(unit.counters.inputs.trace.access, regions) >= 0:
+        elif machine.stray_lane >= 0:
             machine.status = Status.STRAYED
         else:
             if not (unit.outputs.busy or unit.inputs.start):
@@ -114,7 +116,7 @@ class Simulation:
         return Status(self.machine.status)
 
     def launch(self, launch: Launch, memory: Bytes, regions: Ints, code: range) -> None:
-        """`memory` is changed in place as the launch advances. `code` is the addresses of the instructions."""
+        """`memory` changes in place as the launch advances. `code` is the addresses of the instructions."""
         machine = self.machine
         self._memory, self._regions = memory, regions
         self._program = self._decode(memory[code.start : code.stop].tobytes())

@@ -22,7 +22,7 @@ _KEY = (1 << HAZARD_BITS) - 1
 
 
 class Registers(Record):
-    """A set of vector registers, by the low bits of their numbers, and of even and odd scalar ones by pair."""
+    """Sets of vector registers, by the low bits of their numbers, and of scalar ones, by pair."""
 
     vectors: int
     even_scalars: int

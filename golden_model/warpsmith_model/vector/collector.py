@@ -51,9 +51,9 @@ def _banks_read(turn: Turn, step: int, config: Config) -> int:
             banks |= bit(bank_of(operand.register, step, config))
             for later in range(position + 1, SOURCES):
                 rival = turn.operands[later]
-                if rival.is_vector and rival.register != operand.register:
-                    if same_class(rival.register, operand.register, config):
-                        banks |= bit(bank_of(operand.register, step + 1, config))
+                is_other = rival.is_vector and rival.register != operand.register
+                if is_other and same_class(rival.register, operand.register, config):
+                    banks |= bit(bank_of(operand.register, step + 1, config))
     return banks
 
 

@@ -20,13 +20,13 @@ from warpsmith_hdl.parts import any_of, delayed, named, select
 from warpsmith_hdl.vector.banks import choose_bank, class_of, even_side, row_bits, row_of
 from warpsmith_hdl.vector.sequencer import turn_layout
 
-# In a conflict, the steps at which each operand reads, and whether it starts on the last operand's other side.
+# In a conflict, the steps at which each operand reads, and whether it starts opposite the last operand.
 CONFLICT_STEPS = ((1, 2), (0, 2), (0, 1))
 CONFLICT_STARTS_OPPOSITE = (0, 1, 0)
 
 
 class Collector(wiring.Component):
-    """A step's rows go to the banks in the next cycle. The even beat follows two cycles after the last step."""
+    """A step's rows go to the banks in the next cycle, and the even beat leaves two after the last step."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -100,9 +100,11 @@ class Collector(wiring.Component):
         m.d.comb += word.eq(choose_bank(at_data(bank, "bank"), self.words))
         is_vector = self.turn.operands[position].is_vector
         held = Signal(width, name=f"held_{position}", reset_less=True)
-        with m.If(at_data(first & ~is_vector, "clears")):
+        clears = at_data(first & ~is_vector, "clears")
+        loads = at_data(is_vector & (first | (second & ~odd_first)), "loads")
+        with m.If(clears):
             m.d.sync += held.eq(0)
-        with m.Elif(at_data(is_vector & (first | (second & ~odd_first)), "loads")):
+        with m.Elif(loads):
             m.d.sync += held.eq(word)
 
         scalar = Signal(32, name=f"scalar_{position}", reset_less=True)

@@ -10,7 +10,7 @@ from warpsmith_model.simulation import Simulation, Status
 
 # Python sees Ctrl-C only between slices.
 _SLICE_CYCLES = 200_000
-# Besides those that count: the cycle of `start`, the counters' settling, and the one that shows the core idle.
+# Besides those that count: the cycle of `start`, the counters' settling, and one with the core idle.
 OVERHEAD_CYCLES = SETTLE_CYCLES + 2
 
 
