@@ -10,6 +10,7 @@ from warpsmith_arch.policy.features import Place
 from warpsmith_arch.ports.picker import PickerInputs, PickerOutputs
 from warpsmith_arch.record import Ints, Record
 from warpsmith_model.jit import jit
+from warpsmith_model.primitives import bit, lowest
 from warpsmith_model.scheduler.ranking import Program, Ranking, prepare, tick_ranking
 
 __all__ = ["Picker", "Program", "pick", "prepare", "tick"]
@@ -34,31 +35,32 @@ class Picker(Record):
 def pick(picker: Picker, policy: Program, config: Config) -> None:
     picker.outputs.throttled = picker.ranking.held & ~picker.starving
     for port in range(config.issue_ports):
-        candidates = picker.inputs.eligible[port] & ~picker.outputs.throttled
-        candidates = _favour(picker.inputs.urgent, _favour(picker.starving, candidates))
-        picker.outputs.grants[port] = _first(picker, port, candidates, config) if candidates else 0
+        starved = picker.inputs.eligible[port] & picker.starving
+        candidates = picker.inputs.eligible[port] & ~picker.ranking.held
+        urgent = candidates & picker.inputs.urgent
+        if starved:
+            picker.outputs.grants[port] = bit(lowest(starved))
+        elif candidates:
+            picker.outputs.grants[port] = _first(picker, port, urgent if urgent else candidates)
+        else:
+            picker.outputs.grants[port] = 0
 
 
 @jit
-def _favour(favoured: int, candidates: int) -> int:
-    return candidates & favoured if candidates & favoured else candidates
-
-
-@jit
-def _first(picker: Picker, port: int, candidates: int, config: Config) -> int:
+def _first(picker: Picker, port: int, candidates: int) -> int:
     keys, last, after_last = picker.ranking.keys, picker.last[port], picker.after_last[port]
     best = _WORST_KEY
-    for warp in range(config.partition_warps):
+    while candidates:
+        warp = lowest(candidates)
         place = (last >> warp & 1) * Place.LAST.value + (after_last >> warp & 1) * Place.AFTER.value
-        # Written without a branch, which the host's processor could not predict.
-        excluded = (candidates >> warp & 1) - 1
-        best = min(best, keys[place, warp] | excluded & _WORST_KEY)
-    return np.int64(1) << (best & MAX_WARPS - 1)
+        best = min(best, keys[place, warp])
+        candidates ^= bit(warp)
+    return bit(best & MAX_WARPS - 1)
 
 
 @jit
 def tick(picker: Picker, policy: Program, config: Config) -> None:
-    granted = eligible = np.int64(0)
+    granted = eligible = 0
     for port in range(config.issue_ports):
         grant = picker.outputs.grants[port]
         granted |= grant

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from warpsmith_arch.config import Config
 from warpsmith_arch.limits import MAX_WARPS
 from warpsmith_arch.policy import Policy
@@ -13,6 +11,7 @@ from warpsmith_arch.policy.features import FACTS, LIVE, Feature, Place
 from warpsmith_arch.ports.picker import PickerInputs
 from warpsmith_arch.record import Ints, Many, Record
 from warpsmith_model.jit import jit
+from warpsmith_model.primitives import bit
 
 # A key is a rank with the warp's number below it, so the lowest key names the winner.
 WARP_BITS = (MAX_WARPS - 1).bit_length()
@@ -91,7 +90,7 @@ def tick_ranking(ranking: Ranking, inputs: PickerInputs, program: Program, confi
                 _rank(ranking, program, warp)
         ranking.ranked |= inputs.resident
     if inputs.warp_start.valid:
-        started = np.int64(1) << inputs.warp_start.warp
+        started = bit(inputs.warp_start.warp)
         for warp in range(warps):
             ranking.older[warp] &= ~started
         ranking.older[inputs.warp_start.warp] = ~started
@@ -101,7 +100,7 @@ def tick_ranking(ranking: Ranking, inputs: PickerInputs, program: Program, confi
 def _note(ranking: Ranking, program: Program, warp: int, feature: int, value: int) -> None:
     if program.reads[feature] and ranking.features[warp, feature] != value:
         ranking.features[warp, feature] = value
-        ranking.ranked &= ~(np.int64(1) << warp)
+        ranking.ranked &= ~bit(warp)
 
 
 @jit
@@ -153,8 +152,9 @@ def _rank(ranking: Ranking, program: Program, warp: int) -> None:
                 part = program.parts[number]
                 key = key << part.bits | ranking.values[part.step] - part.low
         ranking.keys[place, warp] = key << WARP_BITS | warp
-    ranking.held &= ~(np.int64(1) << warp)
-    ranking.held |= np.int64(ranking.values[program.hold_step] != 0) << warp
+    ranking.held &= ~bit(warp)
+    if ranking.values[program.hold_step]:
+        ranking.held |= bit(warp)
 
 
 @jit

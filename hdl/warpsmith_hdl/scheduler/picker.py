@@ -15,8 +15,9 @@ from warpsmith_hdl.scheduler.ranking import Order, Ranking, choose
 class Picker(Block):
     """Grants follow `eligible` and `urgent` within the cycle, and the other inputs a cycle later.
 
-    A warp that was passed over starves at the second sweep after that, unless it has issued. Sweeps come
-    every `starvation_limit / 2` cycles, but wait while any warp starves, so none overtakes such a warp twice.
+    A warp that was passed over starves at the second sweep after that, unless it has issued. Starving
+    warps go in the order of their slots. Sweeps come every `starvation_limit / 2` cycles, but wait while any
+    warp starves, so none overtakes such a warp twice.
     """
 
     def __init__(self, config: Config, policy: Policy) -> None:
@@ -32,15 +33,17 @@ class Picker(Block):
         for port, grant in enumerate(self.outputs.grants):
             last, after_last = Signal(warps, name=f"last{port}"), Signal(warps, name=f"after_last{port}")
             candidates = Signal(warps, name=f"candidates{port}")
-            order = _favour(starving, _favour(inputs.urgent, ranking.order(last, after_last)))
+            starved = Signal(warps, name=f"starved{port}")
+            chosen = _first(m, candidates, _favour(inputs.urgent, ranking.order(last, after_last)))
             m.d.comb += [
-                candidates.eq(inputs.eligible[port] & ~self.outputs.throttled),
-                grant.eq(_first(m, candidates, order)),
+                candidates.eq(inputs.eligible[port] & ~ranking.held),
+                starved.eq(inputs.eligible[port] & starving),
+                grant.eq(Mux(starved.any(), starved & ~_above(starved), chosen)),
             ]
             with m.If(inputs.start):
                 m.d.sync += [last.eq(0), after_last.eq(0)]
-            with m.Elif(candidates.any()):
-                m.d.sync += [last.eq(grant), after_last.eq(Cat(grant[:warp].any() for warp in range(warps)))]
+            with m.Elif(candidates.any() | starved.any()):
+                m.d.sync += [last.eq(grant), after_last.eq(_above(grant))]
         return m
 
     def _watch_starvation(self, m: Module) -> Signal:
@@ -59,6 +62,11 @@ class Picker(Block):
         with m.If(self.inputs.start):
             m.d.sync += [register.eq(0) for register in (passed_over, swept, starving, timer)]
         return starving
+
+
+def _above(warps: Value) -> Value:
+    """The slots above the lowest of a set."""
+    return Cat(warps[:warp].any() for warp in range(len(warps)))
 
 
 def _favour(favoured: Value, order: Order) -> Order:

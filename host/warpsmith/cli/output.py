@@ -42,7 +42,7 @@ def state_shares(run: Run) -> dict[str, float]:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[str], None]]:
-    """A spinner and a clock on a terminal, else a line for each step. It gives a function for the next step."""
+    """A spinner and a clock on a terminal, else a line for each step. Gives the function for a new step."""
     errors = console(stderr=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     with Progress(

@@ -96,7 +96,8 @@ def _scratch_bytes(kernel: KernelInfo, call: Call) -> int:
     needed = round_up(kernel.scratch_bytes + (call.stack_bytes if kernel.dynamic_stack else 0), 4)
     if needed > MAX_SCRATCH_BYTES:
         raise Error(
-            f"it needs {needed:,} bytes of private memory for each thread, and the limit is {MAX_SCRATCH_BYTES:,}"
+            f"it needs {needed:,} bytes of private memory for each thread, "
+            f"and the limit is {MAX_SCRATCH_BYTES:,}"
         )
     return needed
 

@@ -130,7 +130,7 @@ class Device:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Device: {self.config.warps} warps of {self.config.warp_size}, {self.policy.name}, {self.backend}>"
+        return f"<device with policy {self.policy.name} on the {self.backend} back end>"
 
 
 def _replay_command() -> str:

@@ -73,7 +73,7 @@ def _extents(size: object, what: str) -> tuple[int, ...]:
 
 
 def _default_group(threads: tuple[int, ...], kernel: KernelInfo, config: Config) -> tuple[int, ...]:
-    """Along each axis a size that divides the grid, unless that would leave most of the group's room unused."""
+    """Along each axis a size that divides the grid, unless the group would then be less than half full."""
     room = min(DEFAULT_GROUP_SIZE, kernel.max_group_size, config.max_group_size)
     group = []
     for extent in threads:

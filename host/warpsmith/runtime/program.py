@@ -94,8 +94,8 @@ class Program:
             )
         if kernel.vector_registers > budget:
             raise Error(
-                f"it needs {kernel.vector_registers} vector registers, and in a group of {grid.group_size} threads "
-                f"a warp can have {budget}; use a smaller local_size, or raise vector_registers"
+                f"it needs {kernel.vector_registers} vector registers, and in a group of {grid.group_size} "
+                f"threads a warp can have {budget}; use a smaller local_size, or raise vector_registers"
             )
         binary.check(kernel)
         return binary
@@ -142,8 +142,8 @@ class Kernel:
     ) -> Run:
         """Runs the kernel to its end. NumPy arrays are updated in place; after an error, nothing has changed.
 
-        `shared_bytes` is the size of CUDA's `extern __shared__` array, and `stack_bytes` each thread's room for
-        recursion. `waves` names a VCD file for an RTL back end to write.
+        `shared_bytes` is the size of CUDA's `extern __shared__` array, and `stack_bytes` each thread's
+        room for recursion. `waves` names a VCD file for an RTL back end to write.
         """
         device = self.program.device
         waveform = device.waveform(waves)

@@ -116,7 +116,8 @@ def _families(arrays: list[HostArray]) -> Iterator[dict[int, HostArray]]:
     """The sets of arrays that go into one allocation, each array under its index."""
     left = dict(enumerate(arrays))
     while left:
-        found, family = [min(left)], {}
+        found = [min(left)]
+        family: dict[int, HostArray] = {}
         while found:
             family |= {index: left.pop(index) for index in found}
             found = [

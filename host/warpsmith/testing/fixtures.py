@@ -11,7 +11,7 @@ from warpsmith.runtime.device import Device
 def lockstep_gpu(request: pytest.FixtureRequest) -> Iterator[Device]:
     """A device whose launches fail the test unless the RTL and the model agree on every cycle.
 
-    `@pytest.mark.parametrize("lockstep_gpu", [{"policy": "lrr"}], indirect=True)` passes keywords to `Device`.
+    `@pytest.mark.parametrize("lockstep_gpu", [{"policy": "lrr"}], indirect=True)` gives `Device` keywords.
     """
     with Device(**{"backend": "lockstep", **getattr(request, "param", {})}) as gpu:
         yield gpu

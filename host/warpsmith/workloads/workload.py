@@ -143,13 +143,14 @@ class Workload:
             if len(wrong := np.argwhere(np.atleast_1d(~_close(output, expected, tolerance)))):
                 first = tuple(wrong[0].tolist())
                 raise WrongResult(
-                    f"{self.name}: {name}{list(first)} is {np.atleast_1d(output)[first]}, but its reference is "
-                    f"{np.atleast_1d(expected)[first]}; {len(wrong):,} of {output.size:,} values differ"
+                    f"{self.name}: {name}{list(first)} is {np.atleast_1d(output)[first]}, "
+                    f"but its reference is {np.atleast_1d(expected)[first]}; "
+                    f"{len(wrong):,} of {output.size:,} values differ"
                 )
 
 
 def _close(output: npt.NDArray[Any], expected: npt.NDArray[Any], tolerance: float) -> Any:
-    """A sum that cancels keeps the error of its terms, so the typical magnitude counts besides a value's own."""
+    """A sum that cancels keeps the error of its terms, so the mean magnitude counts too."""
     if output.dtype.kind not in "fc":
         return np.asarray(output == expected)
     magnitudes = np.abs(expected[np.isfinite(expected)])
@@ -172,6 +173,7 @@ def load_workload(name_or_path: str | os.PathLike[str]) -> Workload:
         )
     if not os.path.isfile(path):  # noqa: PTH113 (it also survives an overlong name)
         raise Error(
-            f"there is no workload {text!r}; give the path of a Python file, or one of {', '.join(built_in_workloads())}"
+            f"there is no workload {text!r}; give the path of a Python file, "
+            f"or one of {', '.join(built_in_workloads())}"
         )
     return Workload(path, str(path))
