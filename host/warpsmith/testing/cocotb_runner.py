@@ -15,13 +15,12 @@ from amaranth.lib import wiring
 from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, RisingEdge
 
-from warpsmith.tools.cocotb_process import cocotb_command, cocotb_environment, waveform_file
+from warpsmith.tools.cocotb_process import CLOCK_PERIOD_NS, cocotb_command, cocotb_environment, waveform_file
 from warpsmith.tools.products import last_lines
 from warpsmith.tools.simulator import build_simulator
 from warpsmith.tools.verilog import convert
 from warpsmith_arch.errors import Error
 
-CLOCK_PERIOD_NS = 10
 _PARAMETERS_VARIABLE = "WARPSMITH_COCOTB_PARAMETERS"
 
 

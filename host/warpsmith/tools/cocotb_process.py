@@ -10,18 +10,25 @@ from find_libpython import find_libpython
 from warpsmith.tools.simulator import Simulator
 from warpsmith_arch.errors import Error
 
+CLOCK_PERIOD_NS = 10
+
+
+def python_library() -> str:
+    if not (library := find_libpython()):
+        raise Error(f"cocotb needs Python's shared library (libpython), and {sys.executable} has none")
+    return str(library)
+
 
 def cocotb_command(simulator: Simulator, waves: Path | None) -> list[str]:
-    return [str(simulator.cocotb_program()), *(["--trace", "--trace-file", str(waves)] if waves else [])]
+    tracing = ["--trace", "--trace-flush", "--trace-file", str(waves)] if waves else []
+    return [str(simulator.cocotb_program()), *tracing]
 
 
 def cocotb_environment(simulator: Simulator, test_file: Path, results: Path, seed: int) -> dict[str, str]:
-    if not (libpython := find_libpython()):
-        raise Error(f"cocotb needs Python's shared library (libpython), and {sys.executable} has none")
     search_path = [*(str(Path(entry).absolute()) for entry in sys.path), str(test_file.parent)]
     return {
         **os.environ,
-        "GPI_USERS": f"{libpython};{cocotb_tools.config.pygpi_entry_point()}",
+        "GPI_USERS": f"{python_library()};{cocotb_tools.config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(search_path),
         "COCOTB_TOPLEVEL": simulator.top,
@@ -45,3 +52,8 @@ def waveform_file(waves: str | os.PathLike[str] | None) -> Path | None:
     except OSError as error:
         raise Error(f"cannot write the waveform {waves}: {error.strerror}") from error
     return path
+
+
+def continues_waveform(current: Path | None, wanted: Path | None) -> bool:
+    """Whether a simulator that writes `current` can serve a launch: it adds to its file, unless that is gone."""
+    return current == wanted and (wanted is None or (wanted.exists() and wanted.stat().st_size > 0))

@@ -11,13 +11,14 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import NoReturn
 
-from warpsmith.tools.cocotb_process import cocotb_command, cocotb_environment
+from warpsmith.tools.cocotb_process import CLOCK_PERIOD_NS, cocotb_command, cocotb_environment
 from warpsmith.tools.packing import Packed, Packing, as_int
 from warpsmith.tools.products import last_lines
 from warpsmith.tools.simulator import Simulator
 from warpsmith_arch.errors import Error
 
 _BENCH = Path(__file__).parent / "benches" / "compare_every_cycle.py"
+_TEST_FILTERS = ("COCOTB_TEST_FILTER", "COCOTB_TESTCASE")
 _FIELDS_SHOWN = 8
 _SECONDS_TO_END = 5
 
@@ -82,6 +83,7 @@ class Comparator:
                 env={
                     **{name: value for name, value in environment.items() if name not in _TEST_FILTERS},
                     "WARPSMITH_CONNECTION": str(far_end.fileno()),
+                    "WARPSMITH_CLOCK_PERIOD_NS": str(CLOCK_PERIOD_NS),
                     "COCOTB_REWRITE_ASSERTION_FILES": "",
                 },
                 pass_fds=[far_end.fileno()],
@@ -125,9 +127,6 @@ class Comparator:
         raise Error(
             f"the simulator ended with status {self._process.returncode}:\n{last_lines(self._log.read())}"
         )
-
-
-_TEST_FILTERS = ("COCOTB_TEST_FILTER", "COCOTB_TESTCASE")
 
 
 def _end(connection: Connection, process: subprocess.Popen[bytes]) -> None:

@@ -37,9 +37,15 @@ def cached_product(kind: str, key: str, make: Callable[[Path], object]) -> Path:
     return folder
 
 
-def run_tool(*command: str | Path, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+def run_tool(
+    *command: str | Path,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    on_line: Callable[[str], None] | None = None,
+) -> str:
     """Returns all that the program printed, or raises an `Error` with the end of it."""
-    result = subprocess.run(
+    output = ""
+    with subprocess.Popen(
         command,
         cwd=cwd,
         env={**os.environ, **(env or {})},
@@ -48,11 +54,19 @@ def run_tool(*command: str | Path, cwd: Path | None = None, env: Mapping[str, st
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-    )
-    if result.returncode:
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                output += line
+                if on_line:
+                    on_line(line)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
         place = f" in {cwd}" if cwd else ""
-        raise Error(f"{Path(command[0]).name} failed{place}:\n{last_lines(result.stdout)}")
-    return result.stdout
+        raise Error(f"{Path(command[0]).name} failed{place}:\n{last_lines(output)}")
+    return output
 
 
 def last_lines(text: str) -> str:

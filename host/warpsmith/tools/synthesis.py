@@ -3,6 +3,8 @@
 import json
 import shutil
 import sys
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +20,10 @@ from warpsmith_hdl.shared_module import flat_ports
 
 _DEVICE = ("--85k", "--package", "CABGA381", "--speed", "6")
 _TARGET_MHZ = 100
+# The lines of nextpnr's log that start its stages.
+_STAGES = {"Packing IOs": "Packing", "Device utilisation": "Placing", "Routing globals": "Routing"}
+
+Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Area:
         )
 
 
+CHIP = Area(luts=83_640, flip_flops=83_640, block_rams=208, multipliers=156)
+
+
 @dataclass(frozen=True)
 class Timing:
     """`area` includes the registers round the component, and a LUT for each output bit."""
@@ -43,23 +52,35 @@ class Timing:
     mhz: float
     area: Area
     critical_path: str
+    # What nextpnr took, when it ran.
+    seconds: float
     log: Path
 
     def __str__(self) -> str:
-        return f"{self.mhz:.1f} MHz; with its harness {self.area}\n{self.critical_path}\nLog: {self.log}"
+        return (
+            f"{self.mhz:.1f} MHz, placed and routed in {self.seconds:.0f} s\nWith its harness: {self.area}\n"
+            f"{self.critical_path}\nLog: {self.log}"
+        )
 
 
 def area(component: wiring.Component) -> Area:
-    return _area(_report(_nextpnr(convert(component), "--out-of-context", "--pack-only")))
+    return design_area(convert(component))
 
 
-def place_alone(component: wiring.Component, *, seed: int = 1, placer: str = "heap") -> Timing:
+def design_area(design: Design) -> Area:
+    return _area(_report(_nextpnr(design, "--out-of-context", "--pack-only")))
+
+
+def place_alone(
+    component: wiring.Component, *, seed: int = 1, placer: str = "heap", progress: Progress | None = None
+) -> Timing:
     """Places and routes the component between registers, so that paths to and from its ports count."""
     options = ("--freq", str(_TARGET_MHZ), "--timing-allow-fail", "--seed", str(seed), "--placer", placer)
-    folder = _nextpnr(convert(Harness(component)), *options)
+    folder = _nextpnr(convert(Harness(component)), *options, progress=progress)
+    seconds = float((folder / "seconds.txt").read_text())
     report = _report(folder)
     mhz = min(clock["achieved"] for clock in report["fmax"].values())
-    return Timing(mhz, _area(report), _critical_path(report), folder / "nextpnr.log")
+    return Timing(mhz, _area(report), _critical_path(report), seconds, folder / "nextpnr.log")
 
 
 class Harness(wiring.Component):
@@ -119,16 +140,23 @@ def synthesise(design: Design) -> Path:
     return cached_product("yosys", content_key(_program_key(yosys), script, design.verilog), run)
 
 
-def _nextpnr(design: Design, *options: str) -> Path:
+def _nextpnr(design: Design, *options: str, progress: Progress | None = None) -> Path:
     nextpnr, netlist = find_program("nextpnr-ecp5"), synthesise(design) / "netlist.json"
+
+    def report_stage(line: str) -> None:
+        for start, stage in _STAGES.items():
+            if progress and line.startswith(f"Info: {start}"):
+                progress(stage)
 
     def run(folder: Path) -> None:
         # A WebAssembly program is sure to see only the folder that it runs in.
         (folder / netlist.name).hardlink_to(netlist)
         files = ("--json", netlist.name, "--report", "report.json", "--log", "nextpnr.log")
-        run_tool(nextpnr, "--quiet", *_DEVICE, *files, *options, cwd=folder)
+        start = time.monotonic()
+        run_tool(nextpnr, *_DEVICE, *files, *options, cwd=folder, on_line=report_stage)
+        (folder / "seconds.txt").write_text(str(time.monotonic() - start))
 
-    key = content_key(_program_key(nextpnr), netlist.parent.name, *_DEVICE, *options)
+    key = content_key(_program_key(nextpnr), netlist.parent.name, "timed", *_DEVICE, *options)
     return cached_product("nextpnr", key, run)
 
 

@@ -13,7 +13,6 @@ from cocotb.clock import Clock
 from cocotb.handle import _GPISetAction
 from cocotb.triggers import RisingEdge
 
-CLOCK_PERIOD_NS = 10
 _DEPOSIT = _GPISetAction.DEPOSIT.value
 
 
@@ -27,7 +26,7 @@ async def compare_every_cycle(dut: Any) -> None:
     host = Connection(int(os.environ["WARPSMITH_CONNECTION"]))
     edge = RisingEdge(dut.clk)
     dut.rst.value = 1
-    Clock(dut.clk, CLOCK_PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+    Clock(dut.clk, int(os.environ["WARPSMITH_CLOCK_PERIOD_NS"]), "ns", impl="gpi").start(start_high=False)
     await edge
     dut.rst.value = 0
     # The handles' own methods skip the conversion to and from `LogicArray`, which would double the time.

@@ -1,0 +1,178 @@
+"""The RTL alone, under Verilator. A loop compiled by Numba clocks it and serves its bus."""
+
+import ctypes
+import os
+import weakref
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from warpsmith.backends.faults import explain
+from warpsmith.backends.model import OVERHEAD_CYCLES
+from warpsmith.backends.protocol import Job
+from warpsmith.tools.cocotb_process import continues_waveform
+from warpsmith.tools.core import core_simulator
+from warpsmith.tools.packing import Packing
+from warpsmith_arch.config import Config
+from warpsmith_arch.errors import Error
+from warpsmith_arch.policy import Policy
+from warpsmith_arch.record import Bytes, Ints, Many, Record
+from warpsmith_arch.trace import CoreInputs, CoreOutputs, Counters, Trace
+from warpsmith_model.jit import entry
+from warpsmith_model.memory import bus_memory
+from warpsmith_model.memory.bounds import stray_lane
+from warpsmith_model.memory.bus_memory import BusMemory
+from warpsmith_model.primitives import copy
+from warpsmith_model.simulation import Simulation, Status
+
+_GLUE = Path(__file__).with_name("rtl_glue.cpp")
+# Python sees Ctrl-C only between slices.
+_SLICE_CYCLES = 10_000
+_PORTS = {"inputs": CoreInputs, "outputs": CoreOutputs, "trace": Trace}
+_GLUE_FIELD_BITS = 32
+
+
+class Bench(Record):
+    status: Status
+    # Of this launch, from the one on which `start` is high.
+    cycles: int
+    bus: BusMemory
+    inputs: CoreInputs
+    outputs: CoreOutputs
+    trace: Trace
+
+
+@entry
+def _run(
+    benches: Many[Bench],
+    cycles: int,
+    core: int,
+    glue: Any,
+    driven: Any,
+    watched: Any,
+    memory: Bytes,
+    regions: Ints,
+    config: Config,
+) -> None:
+    """Cycle for cycle what `warpsmith_model.simulation` does round the model."""
+    write_fields, read_fields, clock_edge = glue
+    bench = benches[0]
+    for _ in range(cycles):
+        bench.inputs.start = bench.cycles == 0
+        copy(bench.inputs.bus, bench.bus.outputs)
+        write_fields(core, driven.ctypes.data, len(driven))
+        read_fields(core, watched.ctypes.data, len(watched))
+        if bench.outputs.fault.valid:
+            bench.status = Status.FAULTED
+        elif stray_lane(bench.trace.access, regions) >= 0:
+            bench.status = Status.STRAYED
+        else:
+            if not (bench.outputs.busy or bench.inputs.start):
+                bench.status = Status.FINISHED
+            bus_memory.tick(bench.bus, bench.outputs.request, memory, config)
+            clock_edge(core)
+            bench.cycles += 1
+        if bench.status != Status.RUNNING:
+            return
+
+
+class _Core:
+    """One instance of the Verilated core, just out of reset."""
+
+    def __init__(self, config: Config, policy: Policy, waves: Path | None) -> None:
+        self.waves, self._config = waves, config
+        self._glue = _load(core_simulator(config, policy, waves=bool(waves)).shared_library(_GLUE))
+        self._handle = self._glue.open_core(os.fsencode(waves or ""))
+        self.close = weakref.finalize(self, self._glue.close_core, self._handle)
+        self._benches = Bench.array(1)
+        self.bench: Bench = self._benches[0]
+        self._packings = {port: Packing(record, config) for port, record in _PORTS.items()}
+        self._launch, self._counters = self._fields("inputs.launch"), self._fields("outputs.counters")
+        self._driven = self._fields("inputs.start", "inputs.bus")
+        self._watched = self._fields("outputs.busy", "outputs.fault.valid", "outputs.request", "trace.access")
+
+    def run(self, job: Job) -> None:
+        glue, bench, config = self._glue, self.bench, self._config.record()
+        self._benches[0] = Bench.new()
+        bench.inputs.launch = job.launch
+        glue.write_fields(self._handle, self._launch.ctypes.data, len(self._launch))
+        ports = (glue.write_fields, glue.read_fields, glue.clock_edge), self._driven, self._watched
+        while bench.status == Status.RUNNING and (left := config.max_cycles + OVERHEAD_CYCLES - bench.cycles):
+            _run(
+                self._benches, min(left, _SLICE_CYCLES), self._handle, *ports, job.memory, job.regions, config
+            )
+        glue.flush_waves(self._handle)
+
+    def counters(self) -> Counters:
+        self._glue.read_fields(self._handle, self._counters.ctypes.data, len(self._counters))
+        counters: Counters = self._benches["outputs"]["counters"].copy()[0]
+        return counters
+
+    def _fields(self, *prefixes: str) -> Any:
+        """The glue's table of the numbers whose names start so. Wide ones are cut into pieces."""
+        rows = []
+        for number, (port, packing) in enumerate(self._packings.items()):
+            record = self._benches[port].ctypes.data
+            for leaf in packing.leaves:
+                if f"{port}.{leaf.name}".startswith(prefixes):
+                    for bit in range(0, leaf.width, _GLUE_FIELD_BITS):
+                        width, address = min(leaf.width - bit, _GLUE_FIELD_BITS), record + leaf.byte_offset
+                        rows.append(
+                            (number, leaf.bit_offset + bit, width, address + bit // 8, leaf.byte_count)
+                        )
+        return np.array(rows, np.uint64)
+
+
+def _load(library: Path) -> ctypes.CDLL:
+    glue, word = ctypes.CDLL(str(library)), ctypes.c_uint64
+    glue.open_core.argtypes, glue.open_core.restype = [ctypes.c_char_p], word
+    for function in (glue.close_core, glue.flush_waves, glue.clock_edge):
+        function.argtypes, function.restype = [word], None
+    for function in (glue.write_fields, glue.read_fields):
+        function.argtypes, function.restype = [word, word, word], None
+    return glue
+
+
+class RtlBackend:
+    def __init__(self, config: Config, policy: Policy) -> None:
+        self._config, self._policy = config, policy
+        self._core: _Core | None = None
+
+    def run(self, job: Job) -> Counters:
+        if self._core is None or not continues_waveform(self._core.waves, job.waves):
+            self.close()
+            self._core = _Core(self._config, self._policy, job.waves)
+        core, before = self._core, job.memory.copy()
+        try:
+            core.run(job)
+            if core.bench.status != Status.FINISHED:
+                raise self._explain(core.bench, replace(job, memory=before))
+        except BaseException:
+            self.close()
+            raise
+        return core.counters()
+
+    def close(self) -> None:
+        if self._core is not None:
+            self._core.close()
+            self._core = None
+
+    def _explain(self, bench: Bench, job: Job) -> Error:
+        """The ports do not say which thread a slot holds, so the model repeats the launch to find out."""
+        simulation = Simulation(self._config, self._policy)
+        simulation.launch(job.launch, job.memory, job.regions, job.code)
+        last = int(bench.cycles) + (bench.status != Status.RUNNING)
+        while simulation.status == Status.RUNNING and (left := last - int(simulation.machine.cycles)):
+            simulation.advance(min(left, _SLICE_CYCLES))
+        if (simulation.status, simulation.machine.cycles) == (bench.status, bench.cycles):
+            return explain(simulation, job)
+        reason = {
+            Status.RUNNING: f"was still running at max_cycles={self._config.max_cycles}",
+            Status.FAULTED: f"reported a fault on cycle {bench.cycles}",
+            Status.STRAYED: f"went outside every buffer on cycle {bench.cycles}",
+        }[Status(bench.status)]
+        return Error(
+            f'the RTL {reason}, but the model does not; the "lockstep" back end finds where they part'
+        )
