@@ -1,8 +1,8 @@
 """Shares out a flattened netlist among the blocks of its design.
 
 Synthesising each block alone would miss what Yosys saves across their borders, and the rows would not add up
-to the total. Here a register or a RAM belongs to the module that declares it, and logic belongs to the nearest
-register or RAM that it feeds. That suits the core, whose blocks register their outputs.
+to the total. Here a register or a RAM belongs to the module that declares it, and logic belongs to the
+nearest register or RAM that it feeds. That suits the core, whose blocks register their outputs.
 """
 
 import json

@@ -55,5 +55,5 @@ def waveform_file(waves: str | os.PathLike[str] | None) -> Path | None:
 
 
 def continues_waveform(current: Path | None, wanted: Path | None) -> bool:
-    """Whether a simulator that writes `current` can serve a launch: it adds to its file, unless that is gone."""
+    """A simulator that writes `current` adds later launches to that file, unless it is gone."""
     return current == wanted and (wanted is None or (wanted.exists() and wanted.stat().st_size > 0))
