@@ -30,7 +30,7 @@ from warpsmith_model.simulation import Simulation, Status
 _GLUE = Path(__file__).with_name("rtl_glue.cpp")
 # Python sees Ctrl-C only between slices.
 _SLICE_CYCLES = 10_000
-_PORTS = {"inputs": CoreInputs, "outputs": CoreOutputs, "trace": Trace}
+_PORTS = {"inputs": CoreInputs, "outputs": CoreOutputs, "traced": Trace}
 _GLUE_FIELD_BITS = 32
 
 
@@ -41,7 +41,7 @@ class Bench(Record):
     bus: BusMemory
     inputs: CoreInputs
     outputs: CoreOutputs
-    trace: Trace
+    traced: Trace
 
 
 @entry
@@ -66,7 +66,7 @@ def _run(
         read_fields(core, watched.ctypes.data, len(watched))
         if bench.outputs.fault.valid:
             bench.status = Status.FAULTED
-        elif stray_lane(bench.trace.access, regions) >= 0:
+        elif stray_lane(bench.traced.access, regions) >= 0:
             bench.status = Status.STRAYED
         else:
             if not (bench.outputs.busy or bench.inputs.start):
@@ -91,7 +91,7 @@ class _Core:
         self._packings = {port: Packing(record, config) for port, record in _PORTS.items()}
         self._launch, self._counters = self._fields("inputs.launch"), self._fields("outputs.counters")
         self._driven = self._fields("inputs.start", "inputs.bus")
-        self._watched = self._fields("outputs.busy", "outputs.fault.valid", "outputs.request", "trace.access")
+        self._watched = self._fields("outputs.busy", "outputs.fault.valid", "outputs.request", "traced.access")
 
     def run(self, job: Job) -> None:
         glue, bench, config = self._glue, self.bench, self._config.record()
