@@ -74,6 +74,16 @@ class SpecialOperation(IntEnum):
 
 FIRST_OF_TWO_SOURCES = SpecialOperation.SCALE
 FIRST_OF_THREE_SOURCES = SpecialOperation.CHOOSE_OF_THREE
+# A thread makes these results in several parts, one a cycle.
+PARTS = {SpecialOperation.PACK: 2, SpecialOperation.ALIGN_BYTE: 4, SpecialOperation.PERMUTE_BYTES: 4}
+# The integer operations that heed the clamp modifier.
+SATURATING = (
+    SpecialOperation.ADD,
+    SpecialOperation.SUBTRACT,
+    SpecialOperation.MULTIPLY_ADD,
+    SpecialOperation.MULTIPLY_ADD_WIDE,
+    SpecialOperation.DISTANCE_ADD,
+)
 
 # A variant is a mode, whose meaning depends on the operation, and three flags.
 MODE_BITS = 3
@@ -112,6 +122,45 @@ class Order(IntEnum):
     MIN_THEN_MAX = 2
     MAX = 3
     MEDIAN = 4
+
+
+class Dpp16(IntEnum):
+    """DPP16's control above its low four bits, which are a parameter. Below these, it permutes quads."""
+
+    SHIFT_LEFT = 0x10
+    SHIFT_RIGHT = 0x11
+    ROTATE_RIGHT = 0x12
+    # Of the row, or if the parameter is odd of each half of it.
+    MIRROR = 0x14
+    SHARE = 0x15
+    XOR = 0x16
+
+
+# Threads in DPP's row and quad, and in DPP8's group.
+ROW, QUAD, DPP8_GROUP = 16, 4, 8
+# What the bits of `Modifiers.halves` mean to the permutations. DPP8 has only the first.
+FETCH_INACTIVE, BOUND_CONTROL = 0, 1
+# The bit of `Modifiers.halves` that puts a 16-bit result in the high half.
+HIGH_RESULT = 3
+
+
+class ByteSelector(IntEnum):
+    """Those of `v_perm_b32` that name no byte of its sources. Any above ZERO gives all ones."""
+
+    FIRST_SIGN = 8
+    ZERO = 12
+
+
+class Division(IntEnum):
+    """Biased exponents, and differences of them, at which a division is scaled or is zero."""
+
+    HUGE_QUOTIENT = 96
+    DENORMAL_QUOTIENT = -126
+    ZERO_QUOTIENT = -151
+    HUGE_DENOMINATOR = 253
+    TINY_NUMERATOR = 23
+    # From here on, the quotient of a denormal numerator may be denormal.
+    DENOMINATOR_OF_DENORMAL = 104
 
 
 _Op = SpecialOperation

@@ -4,6 +4,15 @@ from warpsmith_arch.ports.common import Release, ScalarWrite, VectorWrite
 from warpsmith_arch.ports.export import Export, ExportWord, Room
 from warpsmith_arch.record import Record
 
+MAX_SPECIAL_LANES = 4
+# Instructions whose words the unit holds: one that it works on, and one that waits.
+BUFFERS = 2
+# Pipeline registers from the choice of a thread to its operands, and from those to its result.
+OPERAND_REGISTERS = 4
+LANE_REGISTERS = 17
+# Cycles from the choice of a thread until its word has left the buffer.
+BUFFER_READ_CYCLES = 2
+
 
 class SpecialInputs(Record):
     instruction: Export
@@ -14,6 +23,7 @@ class SpecialInputs(Record):
 
 class SpecialOutputs(Record):
     room: Room
+    # The values of threads outside its mask are zero.
     vector_write: VectorWrite
     scalar_write: ScalarWrite
     # Once for every instruction, after its last write was taken.

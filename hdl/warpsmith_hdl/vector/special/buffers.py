@@ -1,0 +1,101 @@
+"""Holds the words of two instructions: one waits, or is still arriving, while the other is worked on."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, memory, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2, exact_log2
+
+from warpsmith_arch import limits
+from warpsmith_arch.config import Config
+from warpsmith_arch.ports.export import Export, ExportWord, Room
+from warpsmith_arch.ports.special import BUFFER_READ_CYCLES, BUFFERS
+from warpsmith_hdl.layouts import layout
+
+SOURCE_BITS = ceil_log2(limits.SOURCES)
+
+
+def lowest(bits: Value) -> Value:
+    """The position of the lowest set bit, or 0 if there is none."""
+    position: Any = 0
+    for n in reversed(range(len(bits))):
+        position = Mux(bits[n], n, position)
+    return position[: ceil_log2(len(bits))]
+
+
+def without_lowest(bits: Value, group: int = 1) -> Value:
+    """`bits` less the lowest group of them that has any set."""
+    return Cat(bit & bits[: n - n % group].any() for n, bit in enumerate(bits))
+
+
+def vector_sources(words: Value) -> Value:
+    """No source has more than 32 bits, so none has a word for its high half."""
+    return words[:: limits.PASSES]
+
+
+class Buffers(wiring.Component):
+    """An instruction is `next` from the cycle after its last word until `swap`. There is always room for words.
+
+    Each lane reads any one word of any thread within the cycle, from LUT RAM.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        place = data.StructLayout({"thread": range(config.warp_size), "source": SOURCE_BITS, "buffer": 1})
+        super().__init__(
+            {
+                "instruction": In(layout(Export, config)),
+                "word": In(layout(ExportWord, config)),
+                "room": Out(layout(Room, config)),
+                "next": Out(layout(Export, config)),
+                "swap": In(1),
+                "advance": In(1),
+                # The buffer of the instruction that waits, or that comes next.
+                "filling": Out(1),
+                "places": In(place).array(config.special_lanes),
+                "values": Out(32).array(config.special_lanes),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        held = Signal.like(self.instruction, reset_less=True)
+        waiting, missing, beat = Signal(), Signal(limits.SOURCES), Signal(self.config.beat_bits)
+        with m.If(self.instruction.valid):
+            m.d.sync += [
+                held.eq(self.instruction),
+                waiting.eq(1),
+                missing.eq(vector_sources(self.instruction.words)),
+            ]
+        with m.Elif(self.word.valid):
+            m.d.sync += missing.eq(without_lowest(missing))
+            with m.If(~without_lowest(missing).any()):
+                m.d.sync += [beat.eq(beat + 1), missing.eq(Mux(beat.all(), 0, vector_sources(held.words)))]
+        m.d.comb += [self.next.eq(held), self.next.valid.eq(waiting & ~missing.any())]
+
+        # For how long the pipeline may still read the buffer that is filled next.
+        still_read = Signal(BUFFER_READ_CYCLES)
+        with m.If(self.swap):
+            m.d.sync += [waiting.eq(0), self.filling.eq(~self.filling), still_read.eq(-1)]
+        with m.Elif(self.advance):
+            m.d.sync += still_read.eq(still_read >> 1)
+        m.d.sync += self.room.words.eq(1)
+        m.d.comb += self.room.instruction.eq(self.room.words & ~waiting & ~still_read[0])
+
+        self._store(m, Cat(beat, lowest(missing), self.filling))
+        return m
+
+    def _store(self, m: Module, row: Value) -> None:
+        config = self.config
+        depth = BUFFERS * config.beats << SOURCE_BITS
+        m.submodules.words = words = memory.Memory(shape=32 * config.lanes, depth=depth, init=[])
+        write = words.write_port()
+        m.d.comb += [write.en.eq(self.word.valid), write.addr.eq(row), write.data.eq(self.word.values)]
+        lane_bits = exact_log2(config.lanes)
+        for place, value in zip(self.places, self.values, strict=True):
+            read = words.read_port(domain="comb")
+            m.d.comb += [
+                read.addr.eq(place.as_value()[lane_bits:]),
+                value.eq(read.data.word_select(place.thread[:lane_bits], 32)),
+            ]

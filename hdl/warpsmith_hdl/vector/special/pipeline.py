@@ -1,0 +1,46 @@
+"""Named values that move through a pipeline together."""
+
+from collections.abc import Container
+from typing import Any
+
+from amaranth import Module, Signal, Value
+
+
+class Pipeline:
+    """`p.name = value` defines a value in the current stage, and `register()` begins the next stage.
+
+    Reading `p.name` in a later stage adds the registers in between. They move when `advance` is set, and only
+    those named in `reset` are reset. A signal is called after its value and its stage.
+    """
+
+    def __init__(self, m: Module, advance: Value, reset: Container[str] = ()) -> None:
+        vars(self).update(m=m, stage=0, advance=advance, _reset=reset, _values={}, _moves=[])
+
+    def register(self, count: int = 1) -> None:
+        vars(self)["stage"] += count
+
+    def declare(self, **shapes: Any) -> None:
+        """Values that the caller will drive, and that are otherwise zero."""
+        for name, shape in shapes.items():
+            self._values[name] = self.stage, Signal(shape, name=f"{name}_{self.stage}")
+
+    def define_next(self, **registers: Any) -> None:
+        """Values of the next stage that are in registers of their own, such as a memory's."""
+        self._values.update({name: (self.stage + 1, value) for name, value in registers.items()})
+
+    def finish(self) -> None:
+        with self.m.If(self.advance):
+            self.m.d.sync += self._moves
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.declare(**{name: value.shape()})
+        self.m.d.comb += self._values[name][1].eq(value)
+
+    def __getattr__(self, name: str) -> Any:
+        defined, signal = self._values[name]
+        for stage in range(defined + 1, self.stage + 1):
+            later = Signal(signal.shape(), name=f"{name}_{stage}", reset_less=name not in self._reset)
+            self._moves.append(later.eq(signal))
+            signal = later
+        self._values[name] = self.stage, signal
+        return signal
