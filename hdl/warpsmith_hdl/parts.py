@@ -46,16 +46,25 @@ def one_hot(valid: Value, index: Value, width: int) -> Value:
     return Cat(valid & (index == n) for n in range(width))
 
 
+def above_lowest(bits: Value) -> Value:
+    """Every position above the lowest bit that is set. It is made of gates, which beat a carry chain."""
+    above, reach = bits.shift_left(1)[: len(bits)], 1
+    while reach < len(bits):
+        above, reach = above | above.shift_left(reach)[: len(bits)], 2 * reach
+    return above
+
+
 def round_robin(m: Module, requests: Value, restart: Value, name: str) -> Value:
     """One of `requests`: the first after the one chosen before, or the lowest after `restart`."""
     width = len(requests)
     after_last = Signal(width, name=f"{name}_after_last")
     later = named(m, requests & after_last, f"{name}_later")
-    chosen = named(m, Mux(later.any(), later & -later, requests & -requests)[:width], name)
+    after_chosen = named(m, Mux(later.any(), above_lowest(later), above_lowest(requests)), f"{name}_after")
+    chosen = named(m, later & ~above_lowest(later) | Mux(later.any(), 0, requests & ~after_chosen), name)
     with m.If(restart):
         m.d.sync += after_last.eq(0)
     with m.Elif(requests.any()):
-        m.d.sync += after_last.eq(Mux(later.any(), later ^ -later, requests ^ -requests))
+        m.d.sync += after_last.eq(after_chosen)
     return chosen
 
 

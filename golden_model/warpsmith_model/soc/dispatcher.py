@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from warpsmith_arch.config import Config
-from warpsmith_arch.ports.common import PARTITIONS
+from warpsmith_arch.ports.common import PARTITIONS, SLOTS
 from warpsmith_arch.ports.dispatch import AXES, DispatcherInputs, DispatcherOutputs
 from warpsmith_arch.record import Ints, Record
 from warpsmith_model.jit import jit
@@ -31,6 +31,8 @@ class Dispatcher(Record):
     resting: bool
     last_resident: Annotated[Ints, PARTITIONS]
     last_at_barrier: Annotated[Ints, PARTITIONS]
+    # No part of the hardware: it lets a fault's message name the thread.
+    group_ids: Annotated[Ints, SLOTS, AXES]
 
 
 @jit
@@ -120,7 +122,7 @@ def _start_warps(block: Dispatcher, config: Config) -> None:
         ticket.slot, ticket.group, ticket.threads = walk.slot, walk.group, walk.thread + length
         ticket.placement = placement
         for axis in range(AXES):
-            ticket.group_ids[axis] = block.grid.ids[axis]
+            ticket.group_ids[axis] = block.group_ids[walk.slot, axis] = block.grid.ids[axis]
         accept_ticket(setup, launch)
     write_run(walk, orders[walk.slot & last].vector_write, length, ends_warp, placement.first_register)
     if not walk.walking:

@@ -60,13 +60,14 @@ class Scheduler(Block):
         m.submodules.dependencies = dependencies = Dependencies(self.config)
         m.d.comb += dependencies.arrival.eq(self.inputs.arrival)
         who = dependencies.summarised
-        summaries = Ram(m, "summaries", dependencies.summary.shape(), len(slots) * TAGS)
-        summaries.write(who.valid, Cat(who.tag, who.warp), dependencies.summary)
+        summaries = Ram(m, "summaries", dependencies.summary.shape(), TAGS << len(who.warp))
+        # A slot's tag has moved on by the time of the read, so each summary is kept under the next tag.
+        summaries.write(who.valid, Cat(who.warp, who.tag + 1), dependencies.summary)
 
         wanting = named(m, Cat(slot.wants_refill for slot in slots), "wanting_refill")
         chosen = round_robin(m, wanting, self.inputs.start, "refill_chosen")
-        address = Cat(select(chosen, [slot.refill_tag for slot in slots]), index_of(chosen))
-        refill = summaries.read_now(delayed(m, address, name="refill_address"))
+        tag = select(delayed(m, chosen, name="refilling"), [slot.refill_tag for slot in slots])
+        refill = summaries.read_now(Cat(delayed(m, index_of(chosen), name="refill_warp"), tag))
         for warp, slot in enumerate(slots):
             m.d.comb += [
                 slot.summarised.eq(who.valid & (who.warp == warp)),
