@@ -36,6 +36,8 @@ class Kind(IntEnum):
 
 KIND_BITS = 2
 PAIR_STRIDE = 64
+# Of each of the two offsets of a DS instruction.
+OFFSET_BITS = 8
 
 
 def _operation(segment: Segment, kind: Kind) -> int:
@@ -105,6 +107,17 @@ class Atomic(IntEnum):
     INCREMENT = 14
     DECREMENT = 15
 
+
+class SwizzleMode(IntEnum):
+    """The least offset of each mode. The offset's low 15 bits are three fields."""
+
+    BITS = 0
+    QUAD = 0x8000
+    ROTATE = 0xC000
+    FFT = 0xE000
+
+
+SWIZZLE_FIELD_BITS = 5
 
 _TYPES = (Type.B32, Type.B32, Type.B32, Type.B64, Type.B96, Type.B128, Type.B256, Type.B512)
 

@@ -13,14 +13,19 @@ from warpsmith_arch.record import Bits, Many, Record, Word, Words
 BLOCK_BYTES = 32
 
 
+class BusWrite(Record):
+    valid: bool
+    byte_enables: Annotated[int, Bits(BLOCK_BYTES)]
+    block: Annotated[Words, BLOCK_BYTES // 4]
+
+
 class BusRequest(Record):
     """A read or a write of one aligned block. It stays unchanged until the cycle on which it is taken."""
 
     valid: bool
-    is_write: bool
     address: Word
-    byte_enables: Annotated[int, Bits(BLOCK_BYTES)]
-    block: Annotated[Words, BLOCK_BYTES // 4]
+    # Not valid in a read.
+    write: BusWrite
 
 
 class BusReply(Record):

@@ -49,7 +49,7 @@ def tick(bus: BusMemory, request: BusRequest, memory: Bytes, config: Config) -> 
     """The clock edge. Reads outside `memory` give zeros, and writes there are dropped."""
     outputs, reads, writes = bus.outputs, bus.reads, bus.writes
     if request.valid and outputs.ready:
-        _take(bus, writes if request.is_write else reads, request, config)
+        _take(bus, writes if request.write.valid else reads, request, config)
     bus.cycle += 1
 
     outputs.reply.valid = _is_due(reads, bus.cycle)
@@ -72,9 +72,9 @@ def _take(bus: BusMemory, channel: Channel, request: BusRequest, config: Config)
     channel.taken += 1
     transfer.due = bus.cycle + config.memory_latency + _draw(bus, config.memory_jitter + 1, config)
     transfer.address = request.address
-    transfer.byte_enables = request.byte_enables
+    transfer.byte_enables = request.write.byte_enables
     for word in range(_BLOCK_WORDS):
-        transfer.block[word] = request.block[word]
+        transfer.block[word] = request.write.block[word]
     bus.free_at = bus.cycle + BLOCK_BYTES // config.memory_bytes_per_cycle
 
 

@@ -1,0 +1,60 @@
+"""The queue in which loads from the L1 wait, in order, until their lines have come. LDS work passes it by."""
+
+from amaranth import Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from warpsmith_arch.config import Config
+from warpsmith_arch.ports.memory_stages import STAMP_BITS
+from warpsmith_hdl.memory.records import Layouts, block_ram, count
+
+
+class LoadQueue(wiring.Component):
+    """A pass `leaves` three cycles or more after it was pushed, and the banks must take it then."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.layouts = config, Layouts(config)
+        super().__init__(
+            {
+                "push": In(1),
+                "load": In(self.layouts.load),
+                "has_room": Out(1),
+                "pushed": Out(STAMP_BITS),
+                "level": Out(range(config.load_queue_depth + 1)),
+                "line_filled": In(1),
+                # Stores that hit have yet to reach the L1.
+                "updating": In(1),
+                "crowded": In(1),
+                # The head waits only for those stores, so no more of them may start.
+                "held_up": Out(1),
+                "leaves": Out(1),
+                "leaving": Out(self.layouts.load),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        depth = self.config.load_queue_depth
+        write, head = block_ram(m, "entries", self.layouts.load, depth)
+        has_head, pops, read = Signal(), Signal(), Signal(range(2 * depth))
+        unused_fills, leaving = Signal(range(depth + 1)), Signal(self.layouts.load, reset_less=True)
+        has_line = has_head & (~head.data.awaits_fill | unused_fills.any())
+        has_more = read != self.pushed[: len(read)]
+        m.d.comb += [
+            write.en.eq(self.push),
+            write.addr.eq(self.pushed),
+            write.data.eq(self.load),
+            self.has_room.eq(~self.level[-1]),
+            pops.eq(has_line & ~self.updating & ~self.crowded),
+            head.en.eq(pops | ~has_head),
+            head.addr.eq(read),
+            self.leaving.eq(leaving),
+        ]
+        m.d.sync += [self.held_up.eq(has_line & self.updating), self.leaves.eq(pops), leaving.eq(head.data)]
+        with m.If(self.push):
+            m.d.sync += self.pushed.eq(self.pushed + 1)
+        with m.If(head.en):
+            m.d.sync += [has_head.eq(has_more), read.eq(read + has_more)]
+        count(m, self.level, self.push, pops)
+        count(m, unused_fills, self.line_filled, pops & head.data.awaits_fill)
+        return m

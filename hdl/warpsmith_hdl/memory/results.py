@@ -1,0 +1,111 @@
+"""The queue in which finished passes wait for a register port or the bus, and where instructions retire."""
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.fifo import SyncFIFO
+from amaranth.lib.wiring import In, Out
+
+from warpsmith_arch import limits
+from warpsmith_arch.config import Config
+from warpsmith_arch.ports.memory import MemoryReplies
+from warpsmith_arch.ports.memory_stages import (
+    LGKM,
+    MOST_RESULTS_WITH_ROOM,
+    RESULT_QUEUE_DEPTH,
+    VM,
+    VS,
+    Target,
+)
+from warpsmith_hdl.layouts import layout
+from warpsmith_hdl.memory.records import Layouts, count, pick
+
+
+class Results(wiring.Component):
+    """A result is offered in the cycle after it came, and its instruction retires in the cycle after it left.
+
+    It has room for every pass that entered the banks while it was not `crowded`. A store that hit first
+    writes the L1, in a cycle when no fill does, and then goes on the bus.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.layouts = config, Layouts(config)
+        super().__init__(
+            {
+                "arrives": In(1),
+                "result": In(self.layouts.result),
+                "crowded": Out(1),
+                "oldest": Out(self.layouts.result),
+                # Only the writes, the line fill and the retirement are set.
+                "replies": Out(data.ArrayLayout(layout(MemoryReplies, config), config.partitions)),
+                "vector_writes_taken": In(config.partitions),
+                "scalar_writes_taken": In(config.partitions),
+                "wants_write": Out(1),
+                "bus_is_free": In(1),
+                "starts_update": In(1),
+                "updating": Out(1),
+                "filling": In(1),
+                "updates": Out(1),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.entries = queue = SyncFIFO(width=self.layouts.result.size, depth=RESULT_QUEUE_DEPTH)
+        arriving, delivery = self.result.delivery, self.oldest.delivery
+        needs_place = arriving.retires.any() | ~arriving.target.matches(Target.NONE, Target.LDS)
+        m.d.comb += [
+            queue.w_en.eq(self.arrives & needs_place),
+            queue.w_data.eq(self.result),
+            self.oldest.eq(queue.r_data),
+            self.busy.eq(queue.r_rdy),
+        ]
+        m.d.sync += self.crowded.eq(queue.level > MOST_RESULTS_WITH_ROOM)
+        with m.Switch(delivery.target):
+            with m.Case(Target.VECTOR):
+                m.d.comb += queue.r_en.eq(pick(list(self.vector_writes_taken), delivery.partition))
+            with m.Case(Target.SCALAR):
+                m.d.comb += queue.r_en.eq(pick(list(self.scalar_writes_taken), delivery.partition))
+            with m.Case(Target.BUS):
+                m.d.comb += queue.r_en.eq(self.wants_write & self.bus_is_free)
+            with m.Default():
+                m.d.comb += queue.r_en.eq(1)
+        self._store(m, queue.r_rdy & (delivery.target == Target.BUS), queue.r_en)
+        for partition, replies in enumerate(self.replies):
+            self._show(m, replies, queue.r_rdy & (delivery.partition == partition), queue.r_en)
+        return m
+
+    def _store(self, m: Module, is_store: Value, leaves: Value) -> None:
+        updated, unfinished = Signal(), Signal(range(RESULT_QUEUE_DEPTH + 1), name="unfinished_updates")
+        must_update = self.oldest.updates_l1 & ~updated
+        m.d.comb += [
+            self.updates.eq(is_store & must_update & ~self.filling),
+            self.wants_write.eq(is_store & ~must_update),
+            self.updating.eq(unfinished.any()),
+        ]
+        m.d.sync += updated.eq(self.updates | updated & ~leaves)
+        count(m, unfinished, self.starts_update, self.updates)
+
+    def _show(self, m: Module, replies: data.View, valid: Value, leaves: Value) -> None:
+        oldest, delivery = self.oldest, self.oldest.delivery
+        vector, scalar, form = replies.vector_write, replies.scalar_write, delivery.form
+        m.d.comb += [
+            vector.valid.eq(valid & (delivery.target == Target.VECTOR)),
+            vector.register.eq(delivery.register),
+            vector.octet.eq(delivery.octet),
+            vector.halves.eq(~Cat(form.high_half, form.low_half)),
+            vector.mask.eq(oldest.mask),
+            vector.values.eq(oldest.values),
+            scalar.valid.eq(valid & (delivery.target == Target.SCALAR)),
+            scalar.warp.eq(delivery.warp),
+            scalar.pair.eq(delivery.register[1:]),
+            scalar.mask.eq(oldest.mask),
+            scalar.values.eq(oldest.values),
+            replies.line_fill.valid.eq(valid & (delivery.target == Target.FETCH)),
+            replies.line_fill.dwords.eq(oldest.values[: limits.FETCH_DWORDS]),
+        ]
+        retire = Signal.like(replies.retire)
+        m.d.sync += [retire.valid.eq(valid & leaves & delivery.retires.any()), retire.warp.eq(delivery.warp)]
+        for counter, bit in ((retire.vm, VM), (retire.lgkm, LGKM), (retire.vs, VS)):
+            m.d.sync += counter.eq((delivery.retires & bit).any())
+        m.d.comb += replies.retire.eq(retire)
