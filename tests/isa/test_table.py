@@ -94,10 +94,10 @@ def test_the_disassembly_is_clang_s_text(samples):
     for text, dwords in assembled:
         disassembly, length = disassemble([*dwords, 0xFFFF_FFFF, 0xFFFF_FFFF], config.warp_size)
         assert length == len(dwords), text
-        # Clang has a language of its own for the swizzle's number.
-        assert (
-            disassembly == text or disassembly.partition("offset:")[0] == text.partition("offset:swizzle")[0]
-        )
+        # Clang spells these two numbers out in languages of their own.
+        if spelt := re.match(r"ds_swizzle.*offset:(?=swizzle)|s_waitcnt_depctr ", text):
+            text, disassembly = spelt[0], disassembly[: spelt.end()]
+        assert disassembly == text
 
 
 def test_the_decoder_names_the_registers_of_the_text(samples):

@@ -35,7 +35,8 @@ def check_program(device: Device, seed: int) -> Run:
             )
         for index in np.flatnonzero(slots != other_slots)[:1]:
             raise TimingChangedResult(
-                f"slots[{index}] ended as {slots[index]:#x}, and as {other_slots[index]:#x} under another timing"
+                f"slots[{index}] ended as {slots[index]:#x}, "
+                f"and as {other_slots[index]:#x} under another timing"
             )
     except Error as error:
         error.args = (f"seed {seed}: {error}\nThe program is {_keep(source, seed)}",)

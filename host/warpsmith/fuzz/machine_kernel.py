@@ -114,7 +114,7 @@ def epilogue(listing: Listing, memory: Memory) -> None:
 def kernel_text(listing: Listing, warp_size: int, lds_bytes: int, denormals: int) -> str:
     """The kernel's arguments are the table, the slots and the results."""
     arguments = ", ".join(
-        f"{{.name: {name}, .offset: {8 * index}, .size: 8, .value_kind: global_buffer, .address_space: global}}"
+        f"{{.name: {name}, .offset: {8 * index}, .size: 8, .value_kind: global_buffer}}"
         for index, name in enumerate(("table", "slots", "results"))
     )
     code = "\n".join(listing.lines)

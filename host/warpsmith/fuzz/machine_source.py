@@ -145,7 +145,7 @@ class _Generator:
             listing.emit(self.alu.instruction(form))
 
     def _refresh(self) -> None:
-        """Keeps a result before it is overwritten, and brings new values: old ones decay to zeros and NaNs."""
+        """Keeps results before they are overwritten, and brings new values, as old ones decay to NaNs."""
         rng, alu, register = self.rng, self.alu, self.alu.vector(4)
         for kept in (alu.vector(), alu.vector(), alu.scalar()):
             self.listing.emit(f"v_xad_u32 {CHECKSUM}, {CHECKSUM}, {word(rng):#x}, {kept}")
