@@ -38,6 +38,7 @@ SOURCES = {
     (32, "v_lshlrev_b64 v[2:3], 2, v[1:2]"): ([ZERO + 2, V + 1, V + 2], [ZERO + 2, V + 1, V + 2], 0),
     (32, "v_mad_u64_u32 v[0:1], null, s3, v4, v[5:6]"): ([3, V + 4, V + 5], [3, V + 4, V + 6], 0),
     (32, "v_dual_mov_b32 v0, s1 :: v_dual_fmac_f32 v3, s2, v5"): ([1, NULL, NULL], [V + 5, 2, V + 3], 0),
+    (32, "v_swap_b32 v1, v5"): ([V + 5, NULL, NULL], [V + 1, NULL, NULL], 0),
     (32, "v_not_b16 v0.l, v3.h"): ([V + 3, NULL, NULL], [NULL] * 3, 0),
     (32, "s_load_b64 s[0:1], s[2:3], s9 offset:16"): ([2, 9, NULL], [3, NULL, NULL], 16),
     (32, "global_store_b128 v1, v[4:7], s[8:9] offset:-4"): (

@@ -116,6 +116,8 @@ def _alu_sources(parsed: Parsed, warp_size: int) -> list[Halves]:
             parsed.literal = WIDE_CONSTANTS[code][1]
     if Trait.WHOLE_SOURCE in row.traits:
         sources[1:] = [(half, half) for half in sources[1]]
+    if Trait.SWAPS in row.traits and parsed.result is not None:
+        return [(parsed.sources[0], parsed.result)]
     return sources
 
 
@@ -144,6 +146,8 @@ def _vector_destinations(parsed: Parsed, bits: int) -> tuple[tuple[bool, int], t
     first = True, parsed.result % VECTOR_REGISTERS
     if parsed.y and parsed.y.result is not None:
         return first, (True, parsed.y.result % VECTOR_REGISTERS)
+    if Trait.SWAPS in parsed.form.row.traits:
+        return first, (True, parsed.sources[0] % VECTOR_REGISTERS)
     if parsed.form.row.second_operation is not None:
         return first, (True, (parsed.result + 1) % VECTOR_REGISTERS)
     return first, (False, 0)

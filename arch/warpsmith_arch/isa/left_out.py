@@ -45,7 +45,8 @@ _RUNS: tuple[tuple[Encoding, str, dict[int, str]], ...] = (
             72: "movrelsd_2_b32",
             80: "cvt_f16_u16 cvt_f16_i16 cvt_u16_f16 cvt_i16_f16 rcp_f16 sqrt_f16 rsq_f16 log_f16 exp_f16 "
             "frexp_mant_f16 frexp_exp_i16_f16 floor_f16 ceil_f16 trunc_f16 rndne_f16 fract_f16 sin_f16 "
-            "cos_f16 sat_pk_u8_i16 cvt_norm_i16_f16 cvt_norm_u16_f16 swap_b32 swap_b16",
+            "cos_f16 sat_pk_u8_i16 cvt_norm_i16_f16 cvt_norm_u16_f16",
+            102: "swap_b16",
             104: "swaprel_b32",
         },
     ),

@@ -88,6 +88,8 @@ class Trait(Flag):
     LITERAL_2 = auto()
     # Both passes see the 64-bit source 1 whole, as sources 1 (low) and 2 (high).
     WHOLE_SOURCE = auto()
+    # The second pass moves the destination's old value to the register of source 0.
+    SWAPS = auto()
     # The 16-bit immediate of SOPK or SOPP is zero-extended, not sign-extended.
     UNSIGNED_IMMEDIATE = auto()
     # M0 is added to the number of source 0, or of the destination.

@@ -43,7 +43,8 @@ _DPP_ROWS = {
     Code.DPP8: BY_NAME["v_mov_b32_dpp8"],
     Code.DPP8_FETCH_INACTIVE: BY_NAME["v_mov_b32_dpp8"],
 }
-_SHORT_ONLY = {"v_nop", "v_readfirstlane_b32", "v_permlane64_b32", *(row.name for row in _DPP_ROWS.values())}
+_SHORT_ONLY = {"v_nop", "v_readfirstlane_b32", "v_permlane64_b32", "v_swap_b32"}
+_SHORT_ONLY |= {row.name for row in _DPP_ROWS.values()}
 # X has four bits for its opcode, so the last three can only be Y.
 _DUAL_NUMBERS = {
     "v_fmac_f32": 0,

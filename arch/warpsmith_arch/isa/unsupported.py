@@ -103,6 +103,8 @@ def _faults(parsed: Parsed, bits: int, warp_size: int) -> Iterator[str]:
         return
     if encoding is Encoding.DS and Ds.gds(bits):
         yield "there is no global data share: use LDS or global memory"
+    if Trait.SWAPS in row.traits and parsed.sources[0] < Code.FIRST_VECTOR:
+        yield "only two vector registers can be swapped"
     if row.name.startswith(("s_getreg", "s_setreg")):
         allowed = list(HardwareRegister) if row.result else [HardwareRegister.MODE]
         if HardwareField.register(bits) not in allowed:

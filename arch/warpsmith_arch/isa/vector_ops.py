@@ -230,6 +230,7 @@ def _comparisons() -> Iterator[Opcode]:
 
 VECTOR_OPCODES: tuple[Opcode, ...] = (
     _row("v_mov_b32", _VOP1, 1, _Op.MOVE, (_B,)),
+    Opcode("v_swap_b32", _VOP1, 101, Pipe.VECTOR, _Op.MOVE, _B, (_B,), Trait.SWAPS, 0, _Op.MOVE),
     _row("v_not_b32", _VOP1, 55, _Op.NOT, (_B,)),
     # Its sources count as FP32 because they take the negate and absolute modifiers.
     _row("v_cndmask_b32", _VOP2, 1, _Op.SELECT, (_F, _F, _MASK)),

@@ -28,7 +28,7 @@ _PLACES = {
     "v_permlane16_b32": "vss",
     "v_permlanex16_b32": "vss",
     **dict.fromkeys(("v_readfirstlane_b32", "v_permlane64_b32", "v_movrels_b32", "v_movrelsd_b32"), "v"),
-    **dict.fromkeys(("v_mov_b32_dpp", "v_mov_b32_dpp8"), "v"),
+    **dict.fromkeys(("v_mov_b32_dpp", "v_mov_b32_dpp8", "v_swap_b32"), "v"),
 }
 
 

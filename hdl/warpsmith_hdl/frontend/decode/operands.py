@@ -139,6 +139,7 @@ class Operands:
         return by_encoding(
             bits,
             {
+                _E.VOP1: bits[Vop.source][: len(destination)],
                 _E.VOP3: after(destination),
                 _E.SOPK: bits[Scalar.immediate][len(destination) :],
                 _E.VOPD: self._y_destination(bits),

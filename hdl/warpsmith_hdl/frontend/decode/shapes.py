@@ -116,6 +116,8 @@ def _alu_picks(row: Opcode, wide: list[bool], dual: bool) -> tuple[tuple[Pick, P
             picks.append((low, Pick.NONE if row.second_operation is None else low))
     if Trait.WHOLE_SOURCE in row.traits:
         picks[1:] = [(half, half) for half in picks[1]]
+    if Trait.SWAPS in row.traits:
+        picks[0] = Pick.FIRST, Pick.DESTINATION
     return tuple(picks)
 
 
