@@ -3,19 +3,22 @@
 import itertools
 import math
 import time
+from pkgutil import resolve_name
 
 import click
 
 from warpsmith.cli.options import core_arguments, core_options, json_option
 from warpsmith.cli.output import print_json, print_table, progress
-from warpsmith.fuzz import machine, opencl
 from warpsmith.runtime.device import BACKENDS, WAVES_VARIABLE, Device
 from warpsmith.runtime.run import Run
 from warpsmith_arch.config import Config
 from warpsmith_arch.errors import Error
 from warpsmith_arch.policy import Policy
 
-_CHECKS = {"assembly": machine.check_program, "opencl": opencl.check_program}
+_CHECKS = {
+    "assembly": "warpsmith.fuzz.machine:check_program",
+    "opencl": "warpsmith.fuzz.opencl:check_program",
+}
 
 
 @click.command()
@@ -47,7 +50,7 @@ def fuzz(
                 command = f"warpsmith fuzz {options} {core_arguments(config, policy)}"
                 gpu.replay = f"{WAVES_VARIABLE}=waves.vcd {command}"
                 try:
-                    totals[kind] += _CHECKS[kind](gpu, last)
+                    totals[kind] += resolve_name(_CHECKS[kind])(gpu, last)
                 except Error as error:
                     raise Error(f"{error}\nTo run it again: {command}") from None
             if time.monotonic() - started >= 60 * minutes:
