@@ -29,6 +29,7 @@ from warpsmith_arch.isa.table import ALL_FORMS, DPP_FORMS, FORMS
 from warpsmith_arch.ports.instruction import Instruction
 from warpsmith_arch.record import Record, Words
 from warpsmith_hdl.frontend.decode import Decoder, Outliner
+from warpsmith_hdl.frontend.decode.control import contents_for
 from warpsmith_hdl.layouts import Block
 
 CODES = [*Code, *range(192, 210), *range(232, 256), 383, 384, 510, 511]
@@ -127,3 +128,10 @@ def test_dwords_past_the_end_do_not_matter(warp_size):
         dwords = [field(bits) for field in DWORDS]
         whole = decode(dwords, config)
         assert decode(dwords[: whole.outline.dwords], config) == whole, form.name
+
+
+@pytest.mark.parametrize("warp_size", [32, 64])
+def test_the_table_fits_one_block_ram(warp_size):
+    words = contents_for(warp_size).words
+    assert len(words) <= 1024
+    assert max(words) < 1 << 18

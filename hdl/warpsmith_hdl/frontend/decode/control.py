@@ -1,6 +1,6 @@
 """Looks an opcode up. One block RAM holds a word for each row, in pages; logic finds the page."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from warpsmith_arch.isa.operands import DPP_CODES
 from warpsmith_arch.isa.scalar_ops import ScalarOperation
 from warpsmith_arch.isa.table import ALL_FORMS, DPP_FORMS, FORMS, Form
 from warpsmith_hdl.frontend.decode.formats import Format
-from warpsmith_hdl.frontend.decode.shapes import Shape, shape_of
+from warpsmith_hdl.frontend.decode.shapes import Pick, Shape, shape_of
 from warpsmith_hdl.parts import delayed, named, select
 
 PAGE_BITS = 3
@@ -114,14 +114,16 @@ class Control:
         self.operation = Cat(word[:STORED_OPERATION_BITS], top)
         self.variant = word[STORED_OPERATION_BITS:stored]
 
-    def of_shape(self, name: str, read: Callable[[Shape], int]) -> Value:
-        return self._column([int(read(shape)) for shape in self.shapes], name)
-
     def __getitem__(self, field: str) -> Value:
-        return self.of_shape(field, lambda shape: getattr(shape, field))
+        """That field of the row's `Shape`."""
+        return self._column([int(getattr(shape, field)) for shape in self.shapes], field)
 
     def has(self, trait: Trait) -> Value:
-        return self.of_shape(str(trait.name).lower(), lambda shape: trait in shape.traits)
+        return self._column([trait in shape.traits for shape in self.shapes], str(trait.name).lower())
+
+    def picks(self, source: int, half: int, pick: Pick) -> Value:
+        name = f"{pick.name.lower()}_at_{source}_{half}"
+        return self._column([shape.picks[source][half] is pick for shape in self.shapes], name)
 
     def _column(self, values: list[int], name: str) -> Value:
         if tuple(values) not in self._columns:

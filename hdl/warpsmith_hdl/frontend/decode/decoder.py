@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,6 +12,7 @@ from warpsmith_arch.isa.encodings import SHORT_ENCODINGS, Flat, Vop3
 from warpsmith_arch.isa.opcode import Encoding, Pipe, Trait
 from warpsmith_arch.isa.operands import HIGH_HALF_BIT, WIDE_CONSTANTS, Code
 from warpsmith_arch.ports.instruction import Decoded, Effects
+from warpsmith_hdl.codes import is_vector
 from warpsmith_hdl.frontend.decode.control import Control, table
 from warpsmith_hdl.frontend.decode.formats import Format
 from warpsmith_hdl.frontend.decode.operands import Operands, vector
@@ -74,8 +75,8 @@ class Decoder(wiring.Component):
         }
         halves = []
         for index, (code, high) in enumerate(zip(operands.codes, operands.highs, strict=True)):
-            is_read = control.of_shape(f"reads_{index}", lambda s, n=index: s.picks[n][0] is not Pick.NONE)
-            halves.append(narrow & is_read & code[-1] & code[HIGH_HALF_BIT] if index < 2 else Const(0, 1))
+            is_read = ~control.picks(index, 0, Pick.NONE)
+            halves.append(narrow & is_read & is_vector(code) & code[HIGH_HALF_BIT])
             low = self._constant(m, f"low_{index}", code, 0)
             codes[LOWS[index]] = Mux(constants[index], low, code ^ (halves[-1] << HIGH_HALF_BIT))
             codes[HIGHS[index]] = high | Mux(negative[index], Code.MINUS_ONE, 0)
@@ -100,17 +101,12 @@ class Decoder(wiring.Component):
     def _pick(control: Control, codes: dict[Pick, Any], index: int, half: int) -> Value:
         """A multiplexer with an input for each pick that some row makes here."""
         used = [pick for pick in Pick if any(shape.picks[index][half] is pick for shape in control.shapes)]
-        chosen = [
-            control.of_shape(
-                f"{pick.name.lower()}_at_{index}_{half}", lambda s, p=pick: s.picks[index][half] is p
-            )
-            for pick in used[:-1]
-        ]
+        chosen = [control.picks(index, half, pick) for pick in used[:-1]]
         return select([*chosen, ~Cat(chosen).any()], [codes[pick] for pick in used])
 
     def _destinations(self, m: Module, control: Control, operands: Operands, writes: Value) -> Value:
         """Returns whether the result is the high half of its register."""
-        late, first, second = operands.late, *self.decoded.passes
+        late, (first, second) = operands.late, self.decoded.passes
         half = (
             late.is_one_of(*SHORT_ENCODINGS) & control["narrow_result"] & operands.destination[HIGH_HALF_BIT]
         )
