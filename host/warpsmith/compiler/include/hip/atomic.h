@@ -20,8 +20,9 @@ BUILTIN float atomicExch(float *p, float value) {
     return __builtin_bit_cast(float, atomicExch((uint *)p, __builtin_bit_cast(uint, value)));
 }
 
+// Templates, which give way to the source's own: CUDA has no atomicMax for float, so many files write one.
 #define RETRY(NAME, T, NEW) \
-    BUILTIN T NAME(T *p, T value) { \
+    template <class = void> BUILTIN T NAME(T *p, T value) { \
         uint seen = __scoped_atomic_load_n((uint *)p, ORDER, SCOPE); \
         for (;;) { \
             uint expected = seen; \
