@@ -9,7 +9,7 @@ MAX_SPECIAL_LANES = 4
 BUFFERS = 2
 # Pipeline registers from the choice of a thread to its operands, and from those to its result.
 OPERAND_REGISTERS = 4
-LANE_REGISTERS = 17
+LANE_REGISTERS = 18
 # Cycles from the choice of a thread until its word has left the buffer.
 BUFFER_READ_CYCLES = 2
 

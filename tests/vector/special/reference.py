@@ -68,7 +68,7 @@ def _float_choice(stem, s):
 
 
 def _divide_scale(source, denominator, numerator):
-    """The power of two for the source, and the flag. A quotient counts as denormal if its exponents allow it."""
+    """The power of two for the source, and the flag. Exponents alone say if a quotient is denormal."""
     d, n = _exponent(denominator), _exponent(numerator)
     tiny_quotient, tiny_reciprocal = (n or -22) - d <= -126, d >= 253
     if n - d >= 96:

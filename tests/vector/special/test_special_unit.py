@@ -124,6 +124,6 @@ def test_instructions_follow_each_other_at_the_documented_rate(
     assert np.diff(releases).tolist() == [cycles] * 3
 
 
-@pytest.mark.parametrize(("name", "cycles"), [("v_rcp_f32", 59), ("v_readfirstlane_b32", 11)])
+@pytest.mark.parametrize(("name", "cycles"), [("v_rcp_f32", 60), ("v_readfirstlane_b32", 11)])
 def test_an_instruction_alone_takes_the_documented_time(name, cycles):
     assert _release_cycles(name, (0,), Config(), count=1).tolist() == [cycles]

@@ -172,7 +172,7 @@ def _play(unit, config, exports, words, willing, inputs, outputs):
 
 
 def play(cases, config, seed=None):
-    """The unit's inputs and outputs on every cycle. With a seed, its neighbours pause for short and long spells."""
+    """The unit's inputs and outputs on every cycle. With a seed, its neighbours pause at random."""
     limit = 100 + len(cases) * 4 * config.warp_size
     willing = np.ones((limit, 3), bool)
     if seed is not None:

@@ -1,4 +1,4 @@
-"""Holds two instructions with all their words: one waits, or is still arriving, while the other is worked on."""
+"""Holds two instructions with all their words: one arrives or waits while the other is worked on."""
 
 from typing import Annotated
 

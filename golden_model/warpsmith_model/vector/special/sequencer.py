@@ -24,7 +24,7 @@ class Sequencer(Record):
 
 @jit
 def start(sequencer: Sequencer, instruction: Export) -> None:
-    """A group reads one source a cycle. The first reads them all, and the others only the vector registers."""
+    """A group reads one source a cycle. Only the first group reads the scalar ones."""
     sources = operands.source_count(instruction.operation)
     vectors = 0
     for source in range(sources):

@@ -1,4 +1,4 @@
-"""The special unit. A thread's result is computed when the thread is chosen, and then waits out the pipeline."""
+"""The special unit. A result is computed when its thread is chosen, and then waits out the pipeline."""
 
 from typing import Annotated
 

@@ -1,11 +1,11 @@
-"""Holds the words of two instructions: one waits, or is still arriving, while the other is worked on."""
+"""Holds the words of two instructions: one arrives or waits while the other is worked on."""
 
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import ceil_log2, exact_log2
+from amaranth.utils import ceil_log2
 
 from warpsmith_arch import limits
 from warpsmith_arch.config import Config
@@ -35,14 +35,14 @@ def vector_sources(words: Value) -> Value:
 
 
 class Buffers(wiring.Component):
-    """An instruction is `next` from the cycle after its last word until `swap`. There is always room for words.
+    """An instruction is `next` from the cycle after its last word until `swap`.
 
-    Each lane reads any one word of any thread within the cycle, from LUT RAM.
+    There is always room for words. Each lane reads any one of them within the cycle, from LUT RAM.
     """
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        place = data.StructLayout({"thread": range(config.warp_size), "source": SOURCE_BITS, "buffer": 1})
+        place = data.StructLayout({"beat": config.beat_bits, "source": SOURCE_BITS, "buffer": 1})
         super().__init__(
             {
                 "instruction": In(layout(Export, config)),
@@ -54,7 +54,7 @@ class Buffers(wiring.Component):
                 # The buffer of the instruction that waits, or that comes next.
                 "filling": Out(1),
                 "places": In(place).array(config.special_lanes),
-                "values": Out(32).array(config.special_lanes),
+                "words": Out(32 * config.lanes).array(config.special_lanes),
             }
         )
 
@@ -92,10 +92,6 @@ class Buffers(wiring.Component):
         m.submodules.words = words = memory.Memory(shape=32 * config.lanes, depth=depth, init=[])
         write = words.write_port()
         m.d.comb += [write.en.eq(self.word.valid), write.addr.eq(row), write.data.eq(self.word.values)]
-        lane_bits = exact_log2(config.lanes)
-        for place, value in zip(self.places, self.values, strict=True):
+        for place, word in zip(self.places, self.words, strict=True):
             read = words.read_port(domain="comb")
-            m.d.comb += [
-                read.addr.eq(place.as_value()[lane_bits:]),
-                value.eq(read.data.word_select(place.thread[:lane_bits], 32)),
-            ]
+            m.d.comb += [read.addr.eq(place), word.eq(read.data)]

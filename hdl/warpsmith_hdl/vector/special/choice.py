@@ -1,13 +1,12 @@
 """Comparisons, and the choice of the `value` and the `other` operand that go down a lane's path."""
 
-from enum import IntEnum, auto
 from typing import Any
 
-from amaranth import Cat, Mux, Shape, Value
+from amaranth import Cat, Mux, Value
 from amaranth.lib import data
 
 from warpsmith_arch.fp32 import FRACTION_BITS
-from warpsmith_arch.isa.special_ops import ByteSelector, Order
+from warpsmith_arch.isa.special_ops import Order
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.isa.vector_ops import Relation
 from warpsmith_arch.ports.common import KEEP_INPUT_DENORMALS
@@ -16,20 +15,19 @@ from warpsmith_hdl.vector.special.pipeline import Pipeline
 _KIND = data.StructLayout(dict.fromkeys(("zero", "tiny", "top", "infinite", "nan", "signalling"), 1))
 
 
-class _First(IntEnum):
-    """The value is the exclusive or of two terms, each of which is one LUT a bit."""
-
-    A = 0
-    B = auto()
-    A_AND_B = auto()
-    NONE = auto()
-
-
-class _Second(IntEnum):
-    NONE = 0
-    C = auto()
-    C_WITHOUT_A = auto()
-    A_XOR_C = auto()
+_A, _B, _C = 0b001, 0b010, 0b100
+_NEEDS = {
+    Op.AND: _A | _B,
+    # The bits that `a` lacks, to which the plan adds `a`.
+    Op.OR: _A | _C,
+    Op.XOR: _A | _B,
+    Op.XOR3: _A | _B | _C,
+    Op.INSERT: _A | _B | _C,
+    Op.SUBTRACT: _B,
+    Op.SHIFT_LEFT: _B,
+    Op.SHIFT_RIGHT: _B,
+    Op.FIELD_MASK: 0,
+}
 
 
 def exponent_of(number: Value) -> Value:
@@ -56,33 +54,19 @@ def compare(p: Pipeline) -> None:
 
 
 def choose(p: Pipeline) -> None:
+    """Clears the operands that the value does not need. With two sources, `c` is a copy of `b`."""
     m = p.m
-    p.declare(first=Shape.cast(_First), second=Shape.cast(_Second), reverses=1, other_is_a=1)
+    p.declare(needs=3)
 
     def take(b: Value, c: Any = 0) -> None:
-        m.d.comb += [
-            p.first.eq(Mux(c, _First.NONE, Mux(b, _First.B, _First.A))),
-            p.second.eq(Mux(c, _Second.C, _Second.NONE)),
-        ]
+        m.d.comb += p.needs.eq(Mux(c, _C, Mux(b, _B, _A)))
 
-    # With two sources, `c` is a copy of `b`.
-    terms = {
-        Op.AND: (_First.A_AND_B, _Second.NONE),
-        Op.OR: (_First.A, _Second.C_WITHOUT_A),
-        Op.XOR: (_First.A, _Second.C),
-        Op.XOR3: (_First.B, _Second.A_XOR_C),
-        Op.INSERT: (_First.A_AND_B, _Second.C_WITHOUT_A),
-        Op.FIELD_MASK: (_First.NONE, _Second.NONE),
-        Op.SHIFT_LEFT: (_First.B, _Second.NONE),
-        Op.SHIFT_RIGHT: (_First.B, _Second.NONE),
-    }
     ordered = _ordered(p)
+    m.d.comb += p.needs.eq(_A)
     with m.Switch(p.operation):
-        for operation, (first, second) in terms.items():
+        for operation, needs in _NEEDS.items():
             with m.Case(operation):
-                m.d.comb += [p.first.eq(first), p.second.eq(second)]
-        with m.Case(Op.REVERSE, Op.COUNT_TRAILING):
-            m.d.comb += [p.first.eq(_First.NONE), p.reverses.eq(1)]
+                m.d.comb += p.needs.eq(needs)
         with m.Case(Op.CHOOSE_OF_TWO, Op.CHOOSE_OF_THREE):
             take(*ordered)
         with m.Case(Op.DIVIDE_FIXUP):
@@ -90,23 +74,23 @@ def choose(p: Pipeline) -> None:
         with m.Case(Op.PACK):
             take(p.part.any())
         with m.Case(Op.ALIGN_BYTE, Op.PERMUTE_BYTES):
-            take(~Mux(p.selector >= ByteSelector.FIRST_SIGN, p.selector[1], p.selector[2]))
-        with m.Case(Op.SUBTRACT):
-            m.d.comb += [p.first.eq(_First.B), p.other_is_a.eq(1)]
+            take(~Mux(p.selector[3], p.selector[1], p.selector[2]))
         with m.Case(Op.DISTANCE_ADD):
             take(~p.a_below_b)
-            m.d.comb += p.other_is_a.eq(~p.a_below_b)
-        with m.Case(Op.FUNCTION):
-            m.d.comb += p.other_is_a.eq(1)
 
-    a, b, c = p.a, p.b, p.c
-    first = Mux(p.first[1], Mux(p.first[0], 0, a & b), Mux(p.first[0], b, a))
-    second = Mux(p.second[1], Mux(p.second[0], a ^ c, c & ~a), Mux(p.second[0], c, 0))
-    p.value = first ^ second ^ Mux(p.reverses, a[::-1], 0)
-    p.other = Mux(p.other_is_a, a, b)
+    p.needed = [Mux(needs, operand, 0) for needs, operand in zip(p.needs, (p.a, p.b, p.c), strict=True)]
+    p.inserts = p.operation.matches(Op.INSERT, Op.AND, Op.OR)
+    p.reverses = p.operation.matches(Op.REVERSE, Op.COUNT_TRAILING)
+    larger_a = (p.operation == Op.DISTANCE_ADD) & ~p.a_below_b
+    p.other = Mux(p.operation.matches(Op.SUBTRACT, Op.OR, Op.FUNCTION) | larger_a, p.a, p.b)
     p.relation_holds = Mux(
         p.a_is_b, p.mode[Relation.EQUAL], Mux(p.a_below_b, p.mode[Relation.LESS], p.mode[Relation.GREATER])
     )
+
+
+def combine(p: Pipeline) -> None:
+    a, b, c = p.needed
+    p.value = Mux(p.reverses, a[::-1], Mux(p.inserts, a & b | ~a & c, a ^ b ^ c))
 
 
 def _ordered(p: Pipeline) -> tuple[Value, Value]:

@@ -20,7 +20,7 @@ _PLACE_BITS = exact_log2(RETURN_LANES)
 
 
 class Collector(wiring.Component):
-    """Takes a `group` or a `read` on each cycle with `advance`. What that completes is offered two cycles later.
+    """Takes a `group` or a `read` on each cycle with `advance`. What it completes is offered 2 cycles on.
 
     `advance` is clear while one octet is on offer and the next is complete.
     """
@@ -49,6 +49,7 @@ class Collector(wiring.Component):
                 "advance": Out(1),
                 "group": In(data.StructLayout(group)),
                 "owner": In(owner),
+                # Its value is zero unless it is valid.
                 "read": In(data.StructLayout({"valid": 1, "value": 32, "owner": owner})),
                 "vector_write": Out(layout(VectorWrite, config)),
                 "vector_write_taken": In(1),
@@ -102,25 +103,33 @@ class Collector(wiring.Component):
                     with m.If(hits[n] & (group.part <= byte)):
                         m.d.sync += value.word_select(byte, 8).eq(result.word_select(byte, 8))
 
+        # Without a reset of their own, these registers can use theirs to clear an idle thread.
+        offered = [Signal(32, name=f"offered_{n}", reset_less=True) for n in range(RETURN_LANES)]
+        header = Signal.like(write)
+        m.d.comb += [write.eq(header), write.values.eq(Cat(offered))]
         with m.If(~offering):
             m.d.sync += [
-                write.valid.eq(full & closing.writes_vector & mask.any()),
-                write.register.eq(closing.destination),
-                write.octet.eq(closing.thread[_PLACE_BITS:]),
-                write.halves.eq(closing.halves),
-                write.mask.eq(mask),
-                *(write.values[n].eq(Mux(mask[n], value, 0)) for n, value in enumerate(values)),
+                header.valid.eq(full & closing.writes_vector & mask.any()),
+                header.register.eq(closing.destination),
+                header.octet.eq(closing.thread[_PLACE_BITS:]),
+                header.halves.eq(closing.halves),
+                header.mask.eq(mask),
+                *(offered[n].eq(Mux(mask[n], value, 0)) for n, value in enumerate(values)),
             ]
         with m.Elif(self.vector_write_taken):
-            m.d.sync += write.valid.eq(0)
+            m.d.sync += header.valid.eq(0)
 
     def _scalars(self, m: Module, offering: Value, last: Value, owner: Any, was_read: Value) -> None:
         group, write, config = self.group, self.scalar_write, self.config
-        scalar = Signal(config.warp_size)
+        earlier, scalar = Signal(config.warp_size), Signal(config.warp_size, reset_less=True)
         conditions = Mux(group.done, group.conditions, 0).replicate(config.warp_size // config.special_lanes)
-        gathered = Mux(last, 0, scalar) | self._hits(group.thread, config.warp_size) & conditions
+        gathered = earlier | self._hits(group.thread, config.warp_size) & conditions | self.read.value
         with m.If(self.advance):
-            m.d.sync += scalar.eq(Mux(self.read.valid, self.read.value, gathered))
+            m.d.sync += scalar.eq(gathered)
+        with m.If(self.advance & (self.read.valid | (group.done & group.last))):
+            m.d.sync += earlier.eq(0)
+        with m.Elif(self.advance):
+            m.d.sync += earlier.eq(gathered)
 
         code = owner.scalar_destination
         # M0 shares a pair with NULL, and must not get the high half of a mask that is thrown away.

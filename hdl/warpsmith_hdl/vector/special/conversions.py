@@ -13,7 +13,7 @@ from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.ports.common import KEEP_OUTPUT_DENORMALS
 from warpsmith_hdl.vector.special.choice import classify, exponent_of
 from warpsmith_hdl.vector.special.pipeline import Pipeline
-from warpsmith_hdl.vector.special.plan import OFFSET, TO_ODD, Constant, Result, exponent_for
+from warpsmith_hdl.vector.special.plan import OFFSET, TO_ODD, Constant, Result, at_least, exponent_for
 
 QUADRANT_BITS = 2
 # The exponent at which a significand is a whole number as it stands.
@@ -69,10 +69,6 @@ def align(p: Pipeline) -> None:
         p.width.eq(Mux(near, p.distance[:5], 0)),
         p.keeps_high.eq(near & ~p.below_origin),
     ]
-
-
-def reaches(p: Pipeline, distance: int) -> Value:
-    return p.distance >= distance
 
 
 def negate(p: Pipeline, negative: Value) -> None:
@@ -135,12 +131,14 @@ def _to_integer(p: Pipeline, sign: Value) -> None:
     m.d.comb += [p.result.eq(Result.INTEGER), p.rounding.eq(p.mode)]
     with m.If(p.kind.nan | (sign & ~p.signed)):
         m.d.comb += p.constant.eq(Constant.ZERO)
-    with m.Elif(Mux(p.signed, reaches(p, 31 - FRACTION_BITS), reaches(p, 32 - FRACTION_BITS))):
+    with m.Elif(
+        Mux(p.signed, at_least(p.distance, 31 - FRACTION_BITS), at_least(p.distance, 32 - FRACTION_BITS))
+    ):
         m.d.comb += p.constant.eq(Constant.INFINITY)
 
 
 def _fraction(p: Pipeline, sign: Value) -> None:
-    """A small positive number is its own fraction. Any other has 32 bits of it taken, negated if it is negative."""
+    """A small positive number is its own fraction. Of any other, 32 bits are taken with its sign."""
     m = p.m
     m.d.comb += [p.offset.eq(exponent_for(32)), p.sign.eq(0), p.below_one.eq(1)]
     m.d.comb += p.constant.eq(Mux(p.kind.infinite, Constant.INVALID, 0))

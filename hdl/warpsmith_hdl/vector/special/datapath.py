@@ -6,6 +6,7 @@ from warpsmith_arch.function_tables import ARGUMENT_BITS
 from warpsmith_arch.isa.special_ops import Function, Rounding
 from warpsmith_arch.isa.vector_ops import Scale
 from warpsmith_arch.ports.common import KEEP_OUTPUT_DENORMALS
+from warpsmith_hdl.parts import one_hot
 from warpsmith_hdl.popcount import count_ones
 from warpsmith_hdl.vector.special.conversions import significand_of
 from warpsmith_hdl.vector.special.pipeline import Pipeline
@@ -80,27 +81,30 @@ def scale_exponent(p: Pipeline) -> None:
     power = Cat(scale, scale == Scale.HALVE).as_signed()
     p.exponent = (p.exponent + power)[: EXPONENT.width].as_signed()
     p.zero_is_positive = p.zero_is_positive | scale.any()
+
+
+def prepare_factors(p: Pipeline) -> None:
+    """Of the curve, the other operand and the power of two, all but one are zero."""
     p.factor = Mux(p.times_other, p.other, 0)
+    p.power_bits = one_hot(Const(1), p.power[:3], 8)
+    p.power_bytes = one_hot(~p.times_table & ~p.times_other, p.power[3:], 4)
 
 
 def choose_factors(p: Pipeline) -> None:
     left = Mux(p.counts_ones, p.ones, p.adjusted)
     p.left = Cat(left, p.is_signed & left[-1]).as_signed()
-    power = (~p.times_table & ~p.times_other) << p.power
+    power = Cat(Mux(byte, p.power_bits, 0) for byte in p.power_bytes)
     p.right = (p.curve | p.factor | power)[:32].as_signed()
 
 
 def multiply(p: Pipeline) -> None:
     left_low, left_high = p.left[:_LIMB], p.left.shift_right(_LIMB)
     right_low, right_high = p.right[:_LIMB], p.right.shift_right(_LIMB)
-    p.outer_products = Cat(left_low * right_low, left_high * right_high)[:SUM_BITS]
-    p.left_product, p.right_product = left_high * right_low, left_low * right_high
-    p.c = Mux(p.adds_c, p.c, 0)
+    outer = Cat(left_low * right_low, left_high * right_high)
+    p.outer = Cat(outer[:PRODUCT_POINT], outer[PRODUCT_POINT:] + p.whole)[:SUM_BITS]
+    p.inner = left_high * right_low + left_low * right_high
 
 
 def add(p: Pipeline) -> None:
-    negative = p.signed & p.c[-1]
-    addend = Cat(p.c, negative.replicate(PRODUCT_POINT - 32), p.whole | negative.replicate(WHOLE_BITS))
-    outer = p.outer_products + addend
-    inner = p.left_product + p.right_product
-    p.sum = Cat(outer[:_LIMB], outer[_LIMB:] + inner)[:SUM_BITS]
+    p.sum = Cat(p.outer[:_LIMB], p.outer[_LIMB:] + p.inner)[:SUM_BITS]
+    p.c = Mux(p.adds_c, p.c, 0)

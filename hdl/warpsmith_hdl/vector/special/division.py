@@ -7,22 +7,24 @@ from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.isa.vector_ops import DIVISION_SCALE
 from warpsmith_hdl.vector.special.choice import exponent_of
 from warpsmith_hdl.vector.special.pipeline import Pipeline
-from warpsmith_hdl.vector.special.plan import Constant
+from warpsmith_hdl.vector.special.plan import Constant, at_least
 
 
 def examine(p: Pipeline) -> None:
     below, above = exponent_of(p.b), exponent_of(p.c)
     p.quotient_exponent = above - below
-    p.huge_denominator = below >= Division.HUGE_DENOMINATOR
-    p.large_denominator = below >= Division.DENOMINATOR_OF_DENORMAL
-    p.tiny_numerator = above <= Division.TINY_NUMERATOR
+    p.huge_denominator = at_least(below, Division.HUGE_DENOMINATOR)
+    p.large_denominator = at_least(below, Division.DENOMINATOR_OF_DENORMAL)
+    p.tiny_numerator = ~at_least(above, Division.TINY_NUMERATOR + 1)
 
 
 def decide(p: Pipeline) -> None:
     """Scaling only one of the two sets the condition, so that `v_div_fmas_f32` scales the quotient back."""
     b, c, is_denominator = p.b_kind, p.c_kind, p.a_is_b
-    huge_quotient = p.quotient_exponent >= Division.HUGE_QUOTIENT
-    tiny_quotient = (p.quotient_exponent <= Division.DENORMAL_QUOTIENT) | (c.tiny & p.large_denominator)
+    huge_quotient = at_least(p.quotient_exponent, Division.HUGE_QUOTIENT)
+    tiny_quotient = (~at_least(p.quotient_exponent, Division.DENORMAL_QUOTIENT + 1)) | (
+        c.tiny & p.large_denominator
+    )
     p.scales_down = p.huge_denominator & (~tiny_quotient | is_denominator)
     p.scales_up = Mux(
         huge_quotient,
@@ -36,7 +38,7 @@ def decide(p: Pipeline) -> None:
     p.has_nan = b.nan | c.nan
     p.infinite_quotient = b.zero | c.infinite
     p.zero_quotient = b.infinite | c.zero
-    p.vanishes = p.quotient_exponent <= Division.ZERO_QUOTIENT
+    p.vanishes = ~at_least(p.quotient_exponent, Division.ZERO_QUOTIENT + 1)
     p.quotient_sign = p.b[-1] ^ p.c[-1]
 
 

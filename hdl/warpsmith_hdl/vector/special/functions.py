@@ -1,4 +1,4 @@
-"""The plans of reciprocals, roots, powers, logarithms and sines: each reduces its argument to that of a table."""
+"""The plans of reciprocals, roots, powers, logarithms and sines: each finds the argument of a table."""
 
 from amaranth import Mux, Value
 
@@ -6,9 +6,9 @@ from warpsmith_arch.fp32 import FRACTION_BITS
 from warpsmith_arch.function_tables import ARGUMENT_BITS, VALUE_POINT, Table
 from warpsmith_arch.isa.special_ops import Function
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
-from warpsmith_hdl.vector.special.conversions import align, negate, reaches
+from warpsmith_hdl.vector.special.conversions import align, negate
 from warpsmith_hdl.vector.special.pipeline import Pipeline
-from warpsmith_hdl.vector.special.plan import PRODUCT_POINT, Constant, exponent_for
+from warpsmith_hdl.vector.special.plan import PRODUCT_POINT, Constant, at_least, exponent_for
 
 # The distance of a power whose whole part no longer fits above the argument, with its sign.
 _HUGE_POWER = 31 - FRACTION_BITS
@@ -83,7 +83,7 @@ def _exp2(p: Pipeline, sign: Value) -> None:
         p.increments.eq(1),
         p.sign.eq(0),
     ]
-    with m.If(reaches(p, _HUGE_POWER)):
+    with m.If(at_least(p.distance, _HUGE_POWER)):
         m.d.comb += p.constant.eq(Mux(sign, Constant.ZERO, Constant.INFINITY))
 
 

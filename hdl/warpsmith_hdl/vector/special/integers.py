@@ -5,16 +5,21 @@ from amaranth import Cat, Const, Mux
 from warpsmith_arch.isa.special_ops import SATURATING, ByteSelector
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_hdl.vector.special.pipeline import Pipeline
-from warpsmith_hdl.vector.special.plan import SUM_BITS, Result
+from warpsmith_hdl.vector.special.plan import SUM_BITS, Result, at_least
 
 _WITHIN_BYTE = Const(0, 3)
+
+
+def select_byte(p: Pipeline) -> None:
+    selector = Mux(p.operation == Op.ALIGN_BYTE, p.c[:2] + p.part, p.c.word_select(p.part, 8))
+    # Every large selector means the same.
+    p.selector = selector[:4] | selector[4:].any().replicate(4)
 
 
 def locate_field(p: Pipeline) -> None:
     """The rotation and the mask of a value that is no FP32 number, and which of its bits fills the rest."""
     m = p.m
     p.declare(field_rotation=5, field_width=5, field_is_high=1, fill_index=5, fills_with_bit=1, fills=1)
-    p.selector = Mux(p.operation == Op.ALIGN_BYTE, p.c[:2] + p.part, p.c.word_select(p.part, 8))
 
     def keep_low(width: object) -> None:
         m.d.comb += [p.field_width.eq(width), p.field_is_high.eq(0)]
@@ -49,10 +54,10 @@ def locate_field(p: Pipeline) -> None:
         with m.Case(Op.ALIGN_BYTE, Op.PERMUTE_BYTES):
             m.d.comb += [
                 p.field_rotation.eq(Cat(_WITHIN_BYTE, p.part - p.selector[:2])),
-                p.field_is_high.eq(p.selector < ByteSelector.FIRST_SIGN),
+                p.field_is_high.eq(~at_least(p.selector, ByteSelector.FIRST_SIGN)),
                 p.fill_index.eq(Mux(p.selector[0], 31, 15)),
-                p.fills_with_bit.eq(p.selector < ByteSelector.ZERO),
-                p.fills.eq(p.selector > ByteSelector.ZERO),
+                p.fills_with_bit.eq(~at_least(p.selector, ByteSelector.ZERO)),
+                p.fills.eq(at_least(p.selector, ByteSelector.ZERO + 1)),
             ]
 
 
@@ -70,7 +75,7 @@ def plan(p: Pipeline) -> None:
     with m.Switch(p.operation):
         with m.Case(Op.NOT):
             m.d.comb += p.inverts.eq(1)
-        with m.Case(Op.ADD):
+        with m.Case(Op.ADD, Op.OR):
             m.d.comb += p.adds_other.eq(1)
         with m.Case(Op.SUBTRACT):
             m.d.comb += [*subtracts, p.is_signed.eq(1)]

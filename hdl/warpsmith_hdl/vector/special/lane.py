@@ -63,8 +63,9 @@ class SpecialLane(wiring.Component):
         p.narrow = has_narrow_result(p.operation, self.variant) | (p.operation == Op.PACK)
 
         for stage in (
-            (choice.compare, division.examine, integers.locate_field),
-            (choice.choose, division.decide, conversions.locate_point),
+            (choice.compare, division.examine, integers.select_byte),
+            (choice.choose, division.decide, integers.locate_field),
+            (choice.combine, conversions.locate_point),
             (plan.begin, conversions.unpack, integers.plan, conversions.plan, functions.plan, division.plan),
             (datapath.rotate,),
             (datapath.mask,),
@@ -72,14 +73,14 @@ class SpecialLane(wiring.Component):
             (interpolation.hold,),
             (interpolation.curvature,),
             (interpolation.slope, datapath.count),
-            (interpolation.rise, datapath.scale_exponent),
+            (interpolation.rise, datapath.scale_exponent, datapath.prepare_factors),
             (interpolation.finish, datapath.choose_factors),
             (datapath.multiply, results.limit_shift),
             (datapath.add,),
-            (results.check_range, results.normalise_coarsely),
-            (results.normalise_further,),
+            (results.add_c, results.normalise_coarsely),
+            (results.check_range, results.normalise_further),
             (results.normalise_finely,),
-            (results.round_to_nearest,),
+            (results.finish_float, results.finish_integer),
         ):
             for step in stage:
                 step(p)

@@ -9,10 +9,11 @@ from warpsmith_arch.isa.special_ops import NARROW, SIGNED
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.limits import SOURCES
 from warpsmith_arch.ports.special import BUFFER_READ_CYCLES
+from warpsmith_hdl.parts import any_of
 from warpsmith_hdl.vector.special.buffers import Buffers, vector_sources
 from warpsmith_hdl.vector.special.lane import OPERANDS
 from warpsmith_hdl.vector.special.pipeline import Pipeline
-from warpsmith_hdl.vector.special.routing import route, route_layout
+from warpsmith_hdl.vector.special.routing import route
 
 
 def lane_thread(thread: Value, lane: int, config: Config) -> Value:
@@ -32,7 +33,8 @@ def gather(p: Pipeline, buffers: Buffers, config: Config) -> list[Value]:
     operands = Signal(data.ArrayLayout(OPERANDS, config.special_lanes), reset_less=True)
     for n in range(SOURCES):
         with p.m.If(p.advance & p.loads[n]):
-            p.m.d.sync += [lane[n].eq(p.word.word_select(k, 32)) for k, lane in enumerate(operands)]
+            p.m.d.sync += [lane[n].eq(word) for lane, word in zip(operands, p.word, strict=True)]
+    p.read_value = Mux(p.done & p.reads_thread, p.word[0], 0)
     p.define_next(operands=operands)
     p.register()
     return [*in_flight, p.done]
@@ -46,19 +48,24 @@ def _locate(p: Pipeline, buffers: Buffers, config: Config) -> None:
     named_lane = Cat(p.done & (lane_thread(named, n, config) == named) for n in lanes)
     p.active = Mux(writes_thread, named_lane, Mux(p.reads_thread, 0, p.active))
 
-    p.declare(routes=data.ArrayLayout(route_layout(config), len(lanes)))
-    for n in lanes:
-        thread = lane_thread(p.thread, n, config)
-        p.m.d.comb += p.routes[n].eq(route(p, thread if n else Mux(p.reads_thread, p.thread, thread), config))
+    threads = [lane_thread(p.thread, n, config) for n in lanes]
+    threads[0] = Mux(p.reads_thread, p.thread, threads[0])
+    p.routes = [route(p, thread, config) for thread in threads]
 
 
 def _read(p: Pipeline, buffers: Buffers, config: Config) -> None:
     assert p.stage == BUFFER_READ_CYCLES
+    lane_bits = exact_log2(config.lanes)
+    is_vector = vector_sources(p.words).bit_select(p.source, 1)
+    # All but one of these registers are cleared, which costs nothing and leaves only an OR to choose.
+    p.scalar_choices = [Mux(~is_vector & (p.source == n), scalar, 0) for n, scalar in enumerate(p.scalars)]
+    p.vector_choices = [
+        Mux(is_vector & (way.origin[:lane_bits] == n), word.word_select(n, 32), 0)
+        for way, word in zip(p.routes, buffers.words, strict=True)
+        for n in range(config.lanes)
+    ]
     for place, way in zip(buffers.places, p.routes, strict=True):
-        p.m.d.comb += [place.thread.eq(way.origin), place.source.eq(p.source), place.buffer.eq(p.buffer)]
-    p.vector = Cat(buffers.values)
-    p.scalar = Mux(p.source[1], p.scalars[2], Mux(p.source[0], p.scalars[1], p.scalars[0]))
-    p.is_vector = vector_sources(p.words).bit_select(p.source, 1)
+        p.m.d.comb += place.eq(Cat(way.origin[lane_bits:], p.source, p.buffer))
 
     p.missing = Cat(
         way.outside | (way.needs_active & ~p.exec_mask.bit_select(way.origin, 1)) for way in p.routes
@@ -78,9 +85,9 @@ def _modify(p: Pipeline, buffers: Buffers, config: Config) -> None:
     p.active = p.active & ~p.unwritten & (~p.missing | p.bound_control)
     words = []
     for n in range(config.special_lanes):
-        word = Mux(p.is_vector, p.vector.word_select(n, 32), p.scalar)
+        word = any_of(p.vector_choices[n * config.lanes : (n + 1) * config.lanes] + p.scalar_choices)
         low = Mux(p.high, word[16:], word[:16])
         extension = (low[-1] & (p.variant & SIGNED).any()).replicate(16)
         high = Mux(p.narrow, extension, Cat(word[16:-1], word[-1] & ~p.absolute ^ p.negate))
         words.append(Mux(p.missing[n], 0, Cat(low, high)))
-    p.word = Cat(words)
+    p.word = words

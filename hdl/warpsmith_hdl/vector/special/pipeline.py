@@ -1,6 +1,7 @@
 """Named values that move through a pipeline together."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
+from functools import partial
 from typing import Any
 
 from amaranth import Module, Signal, Value
@@ -33,14 +34,25 @@ class Pipeline:
             self.m.d.sync += self._moves
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self.declare(**{name: value.shape()})
-        self.m.d.comb += self._values[name][1].eq(value)
+        def defined(item: Any) -> Any:
+            signal = Signal(item.shape(), name=f"{name}_{self.stage}")
+            self.m.d.comb += signal.eq(item)
+            return signal
+
+        self._values[name] = self.stage, _each(defined, value)
 
     def __getattr__(self, name: str) -> Any:
-        defined, signal = self._values[name]
+        defined, value = self._values[name]
         for stage in range(defined + 1, self.stage + 1):
-            later = Signal(signal.shape(), name=f"{name}_{stage}", reset_less=name not in self._reset)
-            self._moves.append(later.eq(signal))
-            signal = later
-        self._values[name] = self.stage, signal
-        return signal
+            value = _each(partial(self._delayed, name, stage), value)
+        self._values[name] = self.stage, value
+        return value
+
+    def _delayed(self, name: str, stage: int, signal: Any) -> Any:
+        later = Signal(signal.shape(), name=f"{name}_{stage}", reset_less=name not in self._reset)
+        self._moves.append(later.eq(signal))
+        return later
+
+
+def _each(function: Callable[[Any], Any], value: Any) -> Any:
+    return list(map(function, value)) if isinstance(value, list) else function(value)

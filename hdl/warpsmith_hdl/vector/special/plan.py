@@ -2,7 +2,7 @@
 
 from enum import IntEnum, auto
 
-from amaranth import Shape, signed
+from amaranth import Cat, Const, Shape, Value, signed
 
 from warpsmith_arch.fp32 import BIAS
 from warpsmith_arch.function_tables import ARGUMENT_BITS, VALUE_POINT, Table
@@ -36,6 +36,16 @@ class Constant(IntEnum):
     INVALID = auto()
 
 
+def at_least(value: Value, bound: int) -> Value:
+    """A comparison with a constant as plain logic, which is smaller than the carry chain of `>=`."""
+    if value.shape().signed:
+        value, bound = Cat(value[:-1], ~value[-1]), bound + (1 << len(value) - 1)
+    result = Const(1)
+    for n, bit in enumerate(value):
+        result = bit & result if bound >> n & 1 else bit | result
+    return result
+
+
 def exponent_for(point: int) -> int:
     """The biased exponent of the sum's top bit, if it has `point` bits after the point."""
     return BIAS + SUM_BITS - 1 - point
@@ -65,7 +75,7 @@ def begin(p: Pipeline) -> None:
         table=Shape.cast(Table),
         adds_c=1,
         is_logarithm=1,
-        # The exponent is `offset`, plus the distance or half of it, complemented or not, or an exp2's whole part.
+        # The exponent is `offset` plus a term: from the distance, or the whole part of a power.
         offset=OFFSET,
         adds_distance=1,
         halves_distance=1,

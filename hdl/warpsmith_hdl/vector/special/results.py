@@ -1,24 +1,31 @@
 """From the sum to the result: saturating an integer, or normalising and rounding an FP32 number."""
 
-from amaranth import Cat, Const, Mux, Signal, Value
+from amaranth import Cat, Const, Mux, Value
 
-from warpsmith_arch.fp32 import BIAS, EXPONENT_BITS, FRACTION_BITS, MAX_EXPONENT
+from warpsmith_arch.fp32 import BIAS, EXPONENT_BITS, FRACTION_BITS, INFINITY, MAX_EXPONENT, ONE, QUIET
 from warpsmith_hdl.vector.special.pipeline import Pipeline
-from warpsmith_hdl.vector.special.plan import EXPONENT, SUM_BITS, Constant, Result
+from warpsmith_hdl.vector.special.plan import EXPONENT, SUM_BITS, Constant, Result, at_least
 
 # The leading bit, the fraction and the bit that is worth half of its last place.
 _KEPT_BITS = FRACTION_BITS + 2
+# Of any integer that may have to saturate, with its sign.
+_INTEGER_BITS = 34
 _SHIFT_BITS = SUM_BITS.bit_length()
+
+
+def add_c(p: Pipeline) -> None:
+    addend = Cat(p.c, p.signed & p.c[-1]).as_signed()
+    p.integer = (p.sum[:_INTEGER_BITS] + addend)[:_INTEGER_BITS]
 
 
 def check_range(p: Pipeline) -> None:
     def fits(bits: int) -> Value:
-        above = p.sum[bits:]
-        return Mux(p.signed & p.sum[bits - 1], above.all(), ~above.any())
+        above = p.integer[bits:]
+        return Mux(p.signed & p.integer[bits - 1], above.all(), ~above.any())
 
     p.overflows = p.saturates & ~Mux(p.narrow, fits(16), fits(32))
-    p.negative = Mux(p.constant == Constant.INFINITY, p.sign, p.sum[-1])
-    p.integer = Cat(p.sum[:16], Mux(p.narrow, p.sum[:16], p.sum[16:32]))
+    p.negative = Mux(p.constant == Constant.INFINITY, p.sign, p.integer[-1])
+    p.integer = Cat(p.integer[:16], Mux(p.narrow, p.integer[:16], p.integer[16:32]))
 
 
 def _normalise(p: Pipeline, *bits: int) -> None:
@@ -45,7 +52,7 @@ def normalise_coarsely(p: Pipeline) -> None:
 
 
 def limit_shift(p: Pipeline) -> None:
-    """A denormal result stops at an exponent of 1. The sum of a lower one is too small to be more than zero."""
+    """A denormal result stops at an exponent of 1. A sum that starts lower rounds to zero."""
     limit = p.exponent - 1
     p.limit = limit[:_SHIFT_BITS]
     p.at_limit = ~p.unlimited & ~limit[_SHIFT_BITS:].any()
@@ -61,50 +68,54 @@ def normalise_finely(p: Pipeline) -> None:
     p.exponent = (p.exponent - Mux(p.keeps_exponent, 0, p.shift))[: EXPONENT.width].as_signed()
 
 
-def round_to_nearest(p: Pipeline) -> None:
+def finish_float(p: Pipeline) -> None:
+    """Rounds to nearest even. Any other outcome clears that, and leaves flags that set its bits."""
     half, fraction, leading = p.window[0], p.window[1:-1], p.window[-1]
+    exponent = Mux(leading, p.exponent[:-1], 0)
     # The fraction of a tiny negative number would round to 1.
     rounds_up = half & (p.sticky | fraction[0]) & ~(p.below_one & fraction.all())
-    packed = Cat(fraction, Mux(leading, p.exponent[:-1], 0))
-    p.rounded = (packed + rounds_up)[: len(packed)]
+    normal = leading | (half & fraction.all())
 
-    from_exponent = p.result.matches(Result.EXPONENT, Result.COMPLEMENT)
-    complement = p.result == Result.COMPLEMENT
-    exponent = Signal(32)
-    p.m.d.comb += exponent.eq(Mux(complement, ~p.exponent, p.exponent))
-    p.integer = Mux(p.result == Result.FLOAT, 0, Mux(from_exponent, exponent, p.integer))
+    computed, invalid = p.constant == Constant.NONE, p.constant == Constant.INVALID
+    nan = invalid | (computed & p.is_nan)
+    number = computed & ~p.is_nan & ~p.underflows
+    infinite = (p.constant == Constant.INFINITY) | (
+        number & leading & at_least(p.exponent[:-1], MAX_EXPONENT)
+    )
+    finite = number & ~infinite & (normal | ~p.flushes)
+    zero = ~nan & ~infinite & ~(number & normal)
+    sign = invalid | (p.sign & ~(zero & p.zero_is_positive))
+
+    floating = p.result == Result.FLOAT
+    to_zero = p.clamp & (nan | sign)
+    to_one = p.clamp & ~to_zero & (infinite | (finite & leading & at_least(p.exponent[:-1], BIAS)))
+    free = floating & ~to_zero & ~to_one
+    rounded = Cat(fraction, exponent[:EXPONENT_BITS]) + rounds_up
+    p.rounded = Mux(free & (finite | (computed & p.is_nan)), rounded[:31], 0)
+    p.sets_sign, p.sets_quiet = free & sign, free & nan
+    p.sets_top, p.sets_one = free & (nan | infinite), floating & to_one
+
+
+def finish_integer(p: Pipeline) -> None:
+    """Saturating, too, clears the number and leaves flags."""
+    leading, complement = p.window[-1], p.result == Result.COMPLEMENT
+    computed, plain = p.constant == Constant.NONE, p.result == Result.INTEGER
+    saturated = plain & Mux(computed, p.overflows, p.constant == Constant.INFINITY)
+    p.integer = Mux(plain & computed & ~p.overflows, p.integer, 0)
+
     # Zero has the exponent 0, and no count of leading zeros: all ones say so.
-    nothing = from_exponent & ~leading
-    p.all_ones = nothing & complement
-    p.constant = Mux(nothing & ~complement, Constant.ZERO, p.constant)
+    counted = p.result.matches(Result.EXPONENT, Result.COMPLEMENT) & computed & leading
+    count = Mux(counted, Mux(complement, ~p.exponent, p.exponent), 0)
+    ones = (saturated & ~p.negative) | (complement & ~leading)
+    top = ones ^ (saturated & p.signed)
+    p.sets_low = count[:EXPONENT_BITS] | ones.replicate(EXPONENT_BITS)
+    p.sets_rest = ones | count[-1]
+    p.sets_half_top = Mux(p.narrow, top, p.sets_rest)
+    p.sets_sign = p.sets_sign | top | count[-1]
 
 
 def assemble(p: Pipeline) -> Value:
-    return Mux(p.result == Result.FLOAT, _float(p), _integer(p))
-
-
-def _integer(p: Pipeline) -> Value:
-    saturated = p.overflows | (p.constant == Constant.INFINITY)
-    rest, top = ~p.negative, ~p.negative ^ p.signed
-    extreme = Cat(rest.replicate(15), Mux(p.narrow, top, rest), rest.replicate(15), top)
-    forced = Mux(p.constant == Constant.ZERO, 0, Mux(saturated, extreme, p.integer))
-    return forced | p.all_ones.replicate(32)
-
-
-def _float(p: Pipeline) -> Value:
-    fraction, exponent = p.rounded[:FRACTION_BITS], p.rounded[FRACTION_BITS:]
-    computed = p.constant == Constant.NONE
-    invalid, nan = p.constant == Constant.INVALID, computed & p.is_nan
-    number = computed & ~p.is_nan & ~p.underflows
-    infinite = (p.constant == Constant.INFINITY) | (number & (exponent >= MAX_EXPONENT))
-    finite = number & ~infinite & ~(p.flushes & ~exponent.any())
-    zero = ~(invalid | nan | infinite) & (~number | ~exponent.any())
-    sign = invalid | (p.sign & ~(zero & p.zero_is_positive))
-
-    to_zero = p.clamp & (invalid | nan | sign)
-    to_one = p.clamp & ~to_zero & (infinite | (finite & (exponent >= BIAS)))
-    free = ~to_zero & ~to_one
-    fraction = Mux(free & (finite | nan), fraction, 0) | (free & (invalid | nan)) << FRACTION_BITS - 1
-    field = Mux(free & finite, exponent[:EXPONENT_BITS], 0)
-    field |= Mux(to_one, BIAS, 0) | Mux(free & (invalid | nan | infinite), MAX_EXPONENT, 0)
-    return Cat(fraction[:FRACTION_BITS], field, free & sign)
+    rest = p.sets_rest
+    integer = Cat(p.sets_low, rest.replicate(15 - EXPONENT_BITS), p.sets_half_top, rest.replicate(15))
+    number = Mux(p.sets_top, INFINITY, 0) | Mux(p.sets_one, ONE, 0) | Mux(p.sets_quiet, QUIET, 0)
+    return p.rounded | p.integer | Cat(integer | number, p.sets_sign)

@@ -63,6 +63,7 @@ class SpecialUnit(Block):
         for source in (sequencer.instruction, sequencer.step):
             for name in source.shape().members:
                 setattr(p, name, source[name])
+        p.scalars = list(p.scalars)
 
     def _compute(self, p: Pipeline, collector: Collector) -> list[Value]:
         """Runs the lanes, and returns for each of their stages whether a group is there."""
@@ -83,7 +84,7 @@ class SpecialUnit(Block):
             ]
         m.d.comb += [
             collector.read.valid.eq(p.done & p.reads_thread),
-            collector.read.value.eq(p.operands[0][0]),
+            collector.read.value.eq(p.read_value),
         ]
         m.d.comb += [collector.read.owner[name].eq(getattr(p, name)) for name in collector.owner_fields]
 
