@@ -44,7 +44,7 @@ def run_cocotb(
     """
     __tracebackhide__ = True
     test_file, waveform = _test_file(test_module), waveform_file(waves)
-    design = convert(component)
+    design = convert(component, field_names=internals or bool(waveform))
     simulator = build_simulator(design, optimise=optimise, waves=bool(waveform), internals=internals)
     with tempfile.TemporaryDirectory() as folder:
         results, parameters_file = Path(folder, "results.xml"), Path(folder, "parameters.pickle")

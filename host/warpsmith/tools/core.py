@@ -20,23 +20,23 @@ TOP_MODULE = "warpsmith_cu"
 # Taken at import, so that it describes the code that is running even if the files are edited meanwhile.
 _SOURCES = content_key(
     source_key(Path(warpsmith_hdl.__file__).parent, Path(warpsmith_arch.__file__).parent),
-    Path(__file__).with_name("verilog.py").read_bytes(),
+    *(Path(__file__).with_name(name).read_bytes() for name in ("verilog.py", "lean_netlist.py", "tidy.py")),
     amaranth.__version__,
 )
 
 
-def core_design(config: Config, policy: Policy, *, trace: bool = False) -> Design:
+def core_design(config: Config, policy: Policy, *, trace: bool = False, field_names: bool = False) -> Design:
     """Elaborates the core only if these sources have not made it before."""
     hardware = config.hardware()
 
     def elaborate(folder: Path) -> None:
-        design = convert(ComputeUnit(hardware, policy, trace), TOP_MODULE)
+        design = convert(ComputeUnit(hardware, policy, trace), TOP_MODULE, field_names=field_names)
         (folder / "design.json").write_text(json.dumps(asdict(design)))
 
-    folder = cached_product("cores", content_key(_SOURCES, repr(hardware), policy.key, str(trace)), elaborate)
+    folder = cached_product("cores", content_key(_SOURCES, repr(hardware), policy.key, str((trace, field_names))), elaborate)
     return Design(**json.loads((folder / "design.json").read_bytes()))
 
 
 def core_simulator(config: Config, policy: Policy, *, waves: bool = False) -> Simulator:
     """One build serves both the `rtl` and the `lockstep` back end."""
-    return build_simulator(core_design(config, policy, trace=True), optimise=not waves, waves=waves)
+    return build_simulator(core_design(config, policy, trace=True, field_names=waves), optimise=not waves, waves=waves)

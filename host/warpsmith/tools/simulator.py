@@ -70,17 +70,26 @@ def build_simulator(
     """Only the ports can be reached from cocotb unless `internals` is set: that runs four times faster."""
     flags = [*_VERILATOR_FLAGS, "--top-module", design.top]
     flags += ["--public-flat-rw"] * internals + ["--trace", "--trace-max-width", "65536"] * waves
-    level = "-O1" if optimise else "-O0"
+    level, controls = "-O1" if optimise else "-O0", _controls(design)
 
     def build(folder: Path) -> None:
-        public = (f'public_flat_rw -module "{design.top}" -var "{port}"\n' for port in design.ports)
-        (folder / "ports.vlt").write_text("`verilator_config\n" + "".join(public), "utf-8")
+        (folder / "ports.vlt").write_text(controls, "utf-8")
         (folder / "design.v").write_text(design.verilog, "utf-8")
         find_verilator().run(*flags, "ports.vlt", "design.v", cwd=folder)
         _compile_design(folder, level)
 
-    key = content_key(_toolchain_key(), design.verilog, *design.ports, *flags, level)
+    key = content_key(_toolchain_key(), design.verilog, controls, *flags, level)
     return Simulator(design.top, cached_product("verilated", key, build), waves)
+
+
+def _controls(design: Design) -> str:
+    lines = ["`verilator_config"]
+    lines += [f'public_flat_rw -module "{design.top}" -var "{port}"' for port in design.inputs]
+    lines += [f'public_flat_rd -module "{design.top}" -var "{port}"' for port in design.outputs]
+    # While a module keeps its ports, all of its instances can share one copy of its code.
+    for module, ports in design.shared_modules.items():
+        lines += [f'public_flat_rd -module "{module}" -var "{port}"' for port in ("rst", *ports)]
+    return "\n".join([*lines, ""])
 
 
 def _compile_design(folder: Path, level: str) -> None:

@@ -76,7 +76,7 @@ def place_alone(
 ) -> Timing:
     """Places and routes the component between registers, so that paths to and from its ports count."""
     options = ("--freq", str(_TARGET_MHZ), "--timing-allow-fail", "--seed", str(seed), "--placer", placer)
-    folder = _nextpnr(convert(Harness(component)), *options, progress=progress)
+    folder = _nextpnr(convert(Harness(component), field_names=True), *options, progress=progress)
     seconds = float((folder / "seconds.txt").read_text())
     report = _report(folder)
     mhz = min(clock["achieved"] for clock in report["fmax"].values())
