@@ -21,13 +21,13 @@ from warpsmith_hdl.soc.dispatcher import Dispatcher
 class ComputeUnit(wiring.Component):
     """Hold `inputs.launch`, raise `inputs.start` for one cycle, and serve the bus until `outputs.busy` falls.
 
-    With `trace`, a third port shows what the core does on each cycle.
+    With `trace`, a third port, `traced`, shows what the core does on each cycle.
     """
 
     def __init__(self, config: Config, policy: Policy, trace: bool = False) -> None:
         self.config, self.policy = config, policy
         ports = {"inputs": In(layout(CoreInputs, config)), "outputs": Out(layout(CoreOutputs, config))}
-        super().__init__(ports | ({"trace": Out(layout(Trace, config))} if trace else {}))
+        super().__init__(ports | ({"traced": Out(layout(Trace, config))} if trace else {}))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -66,12 +66,12 @@ class ComputeUnit(wiring.Component):
         m.d.comb += [
             counters.inputs.start.eq(inputs.start),
             counters.inputs.running.eq(running),
-            counters.inputs.trace.eq(trace),
+            counters.inputs.traced.eq(trace),
             self.outputs.busy.eq(busy),
             self.outputs.counters.eq(Mux(busy, 0, counters.outputs)),
         ]
-        if "trace" in self.signature.members:
-            m.d.comb += self.trace.eq(trace)
+        if "traced" in self.signature.members:
+            m.d.comb += self.traced.eq(trace)
         return m
 
     def _keep_first_fault(self, m: Module, partitions: list[Partition], memory: MemoryUnit) -> Value:

@@ -46,7 +46,7 @@ class _Pair:
         while batch:
             inputs, predictions = batch
             self.comparator.submit(inputs, predictions)
-            traces.append(predictions["trace"].expected)
+            traces.append(predictions["traced"].expected)
             batch = self._predict()
             if difference := self.comparator.verdict():
                 cycle, config = agreed + difference.cycle, self.simulation.config
@@ -61,7 +61,7 @@ class _Pair:
             return None
         cycles = simulation.advance(min(left, _BATCH_CYCLES), log)
         return self._inputs.pack(log.inputs[:cycles]), {
-            "trace": Prediction.of(self._trace, log.traces[:cycles]),
+            "traced": Prediction.of(self._trace, log.traces[:cycles]),
             "outputs": Prediction.of(self._outputs, log.outputs[:cycles]),
         }
 

@@ -60,7 +60,7 @@ class _History:
 
     def instruction_behind(self, difference: Difference) -> str | None:
         """The instruction that the first wrong field belongs to. Bus requests and counters have none."""
-        if difference.port != "trace":
+        if difference.port != "traced":
             return None
         field = self._packing.leaves_in(difference.wrong_bits)[0].name
         indices = [int(index) for index in re.findall(r"\[(\d+)\]", field)]

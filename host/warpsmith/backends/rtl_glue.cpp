@@ -18,7 +18,7 @@ struct Field {
 struct Core {
     VerilatedContext context;
     Vtop top{&context, ""};
-    uint32_t* ports[3] = {top.inputs.data(), top.outputs.data(), top.trace.data()};
+    uint32_t* ports[3] = {top.inputs.data(), top.outputs.data(), top.traced.data()};
 #if VM_TRACE
     VerilatedVcdC waves;
 #endif

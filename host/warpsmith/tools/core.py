@@ -33,10 +33,14 @@ def core_design(config: Config, policy: Policy, *, trace: bool = False, field_na
         design = convert(ComputeUnit(hardware, policy, trace), TOP_MODULE, field_names=field_names)
         (folder / "design.json").write_text(json.dumps(asdict(design)))
 
-    folder = cached_product("cores", content_key(_SOURCES, repr(hardware), policy.key, str((trace, field_names))), elaborate)
+    folder = cached_product(
+        "cores", content_key(_SOURCES, repr(hardware), policy.key, str((trace, field_names))), elaborate
+    )
     return Design(**json.loads((folder / "design.json").read_bytes()))
 
 
 def core_simulator(config: Config, policy: Policy, *, waves: bool = False) -> Simulator:
     """One build serves both the `rtl` and the `lockstep` back end."""
-    return build_simulator(core_design(config, policy, trace=True, field_names=waves), optimise=not waves, waves=waves)
+    return build_simulator(
+        core_design(config, policy, trace=True, field_names=waves), optimise=not waves, waves=waves
+    )
