@@ -22,7 +22,7 @@ from warpsmith_arch.record import Bytes, Ints, Many, Record
 from warpsmith_arch.trace import CoreInputs, CoreOutputs, Counters, Trace
 from warpsmith_model.jit import entry
 from warpsmith_model.memory import bus_memory
-from warpsmith_model.memory.bounds import stray_lane
+from warpsmith_model.memory.bounds import first_stray_lane
 from warpsmith_model.memory.bus_memory import BusMemory
 from warpsmith_model.primitives import copy
 from warpsmith_model.simulation import Simulation, Status
@@ -66,7 +66,7 @@ def _run(
         read_fields(core, watched.ctypes.data, len(watched))
         if bench.outputs.fault.valid:
             bench.status = Status.FAULTED
-        elif stray_lane(bench.traced.access, regions) >= 0:
+        elif first_stray_lane(bench.traced.access, regions) >= 0:
             bench.status = Status.STRAYED
         else:
             if not (bench.outputs.busy or bench.inputs.start):
