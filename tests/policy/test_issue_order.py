@@ -42,19 +42,13 @@ def test_round_robin_wraps_at_the_last_of_64_slots():
     assert [bench.issue({0, 62, 63}) for _ in range(4)] == [0, 62, 63, 0]
 
 
-def test_an_urgent_warp_goes_first():
-    bench = Bench("oldest", Config(warps=4))
-    bench.launch(range(4))
-    assert [bench.issue({0, 2, 3}, urgent={2, 3}), bench.issue({0, 1}, urgent={3})] == [2, 0]
-
-
 @pytest.mark.parametrize("warps", [4, 64])
 def test_no_warp_waits_past_the_stated_bound(warps, tmp_path):
     policy = tmp_path / "unfair.py"
     policy.write_text("def rank(warp): return warp.age\ndef hold(warp): return warp.age > 1")
     bench = Bench(policy, Config(warps=warps, starvation_limit=16))
     bench.launch(range(warps))
-    issues = [bench.issue(range(warps), urgent={0}) for _ in range(600)]
+    issues = [bench.issue(range(warps)) for _ in range(600)]
     for warp in range(warps):
         cycles = [-1, *(cycle for cycle, issued in enumerate(issues) if issued == warp), len(issues)]
         gaps = [later - earlier for earlier, later in pairwise(cycles)]
@@ -72,7 +66,6 @@ def test_the_traced_policy_agrees_with_plain_python(config):
         assert members(bench.outputs.throttled) == sorted(held)
         for port in range(config.issue_ports):
             ready = set(members(inputs.eligible[port])) - held
-            ready = ready & set(members(inputs.urgent)) or ready
             live = {
                 warp: {"is_last": warp == last[port], "follows_last": warp > last[port]} for warp in ready
             }

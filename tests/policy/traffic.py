@@ -41,9 +41,9 @@ class Bench:
         self.inputs.warp_start.valid = False
         self.cycle()
 
-    def issue(self, eligible, urgent=()):
+    def issue(self, eligible):
         """The warp that port 0 issues, if any."""
-        self.inputs.eligible[0], self.inputs.urgent = warp_set(eligible), warp_set(urgent)
+        self.inputs.eligible[0] = warp_set(eligible)
         self.cycle()
         return next(iter(members(self.outputs.grants[0])), None)
 
@@ -67,7 +67,6 @@ class Bench:
             ports = {warp: rng.randrange(self.config.issue_ports) for warp in settled if rng.random() < load}
             for port in range(self.config.issue_ports):
                 inputs.eligible[port] = warp_set(warp for warp in ports if ports[warp] == port)
-            inputs.urgent = warp_set(warp for warp in warps if rng.random() < 0.05)
             self.cycle()
             yield
             resident -= {

@@ -24,8 +24,6 @@ class PickerInputs(Record):
     facts: Annotated[Many[WarpFacts], WARPS]
     # For each port, the warps that it could issue in this cycle. No warp is in two sets.
     eligible: Annotated[Many[WarpSet], PORTS]
-    # Warps that would feed idle lanes. They go ahead of the policy's choice, though not of a starving warp.
-    urgent: WarpSet
 
 
 class PickerOutputs(Record):

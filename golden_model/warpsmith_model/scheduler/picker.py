@@ -1,4 +1,4 @@
-"""Picks the warp that each port issues: a starving one, else an urgent one, else the policy's choice."""
+"""Picks the warp that each port issues: a starving one, or else the policy's choice."""
 
 from typing import Annotated
 
@@ -37,11 +37,10 @@ def pick(picker: Picker, policy: Program, config: Config) -> None:
     for port in range(config.issue_ports):
         starved = picker.inputs.eligible[port] & picker.starving
         candidates = picker.inputs.eligible[port] & ~picker.ranking.held
-        urgent = candidates & picker.inputs.urgent
         if starved:
             picker.outputs.grants[port] = bit(lowest(starved))
         elif candidates:
-            picker.outputs.grants[port] = _first(picker, port, urgent if urgent else candidates)
+            picker.outputs.grants[port] = _first(picker, port, candidates)
         else:
             picker.outputs.grants[port] = 0
 

@@ -15,6 +15,8 @@ _RING = 1 << MAX_VECTOR_LATENCY.bit_length()
 
 class Pipes(Record):
     vector_free: bool
+    # The lanes are free and a warp has waited for them, so their port serves nothing else.
+    vector_turn: bool
     # The lanes would be free but for the register banks.
     banks_busy: bool
     scalar_free: bool
@@ -50,7 +52,8 @@ def take(pipes: Pipes, pick: Pick, summary: Summary, config: Config) -> None:
 
 
 @jit
-def tick(pipes: Pipes, inputs: SchedulerInputs, vector_granted: bool, config: Config) -> None:
+def tick(pipes: Pipes, inputs: SchedulerInputs, vector_wanted: bool, config: Config) -> None:
+    """`vector_wanted` says that a warp which the policy does not hold back is ready for the lanes."""
     # A dependent instruction may start as soon as its last pair of beats cannot overtake this one's.
     if pipes.remaining == config.beats - 1 and pipes.owner.valid:
         release = pipes.vector_releases[pipes.now + config.vector_latency - RELEASE_LEAD & _RING - 1]
@@ -58,9 +61,12 @@ def tick(pipes: Pipes, inputs: SchedulerInputs, vector_granted: bool, config: Co
     pipes.vector_releases[pipes.now].valid = pipes.scalar_releases[pipes.now].valid = False
     pipes.now = pipes.now + 1 & _RING - 1
 
-    ending = pipes.remaining <= 1 and not vector_granted
+    # The pick comes too late to wait for, so the lanes are taken to be busy once they have been offered.
+    offered = pipes.vector_free and vector_wanted
+    ending = pipes.remaining <= 1 and not offered
     pipes.vector_free = ending and not pipes.owed
-    pipes.banks_busy = pipes.remaining <= pipes.conflict_cycles + 1 and not vector_granted
+    pipes.vector_turn = pipes.vector_free and vector_wanted
+    pipes.banks_busy = pipes.remaining <= pipes.conflict_cycles + 1 and not offered
     pipes.owed = inputs.export_starved or (pipes.owed and not ending)
     pipes.remaining = max(pipes.remaining - 1, 0)
 

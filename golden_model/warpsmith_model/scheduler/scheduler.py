@@ -57,13 +57,13 @@ def tick(scheduler: Scheduler, policy: PolicyProgram, config: Config) -> None:
     granted = 0
     for port in range(config.issue_ports):
         granted |= scheduler.picker.outputs.grants[port]
-    vector_granted = granted & scheduler.ready_for[Pipe.VECTOR.value] != 0
+    vector_wanted = scheduler.ready_for[Pipe.VECTOR.value] & ~scheduler.picker.outputs.throttled != 0
 
     _report_states(scheduler, eligible, granted, config)
     _decide(scheduler, granted)
     changed = granted | _count(scheduler, config) | _refill(scheduler, granted, config)
     changed |= residency.tick(scheduler.residency, scheduler.inputs, scheduler.picker.inputs, config)
-    pipes.tick(scheduler.pipes, scheduler.inputs, vector_granted, config)
+    pipes.tick(scheduler.pipes, scheduler.inputs, vector_wanted, config)
     scheduler.issued, scheduler.changed = granted, changed
     _announce(scheduler, config)
 
@@ -76,9 +76,11 @@ def _offer(scheduler: Scheduler, config: Config) -> int:
     scalar = ready_for[Pipe.SCALAR.value] * free.scalar_free
     export = (ready_for[Pipe.SPECIAL.value] | ready_for[Pipe.MEMORY.value]) * free.export_free
     asked.eligible[config.scalar_port] = asked.eligible[config.export_port] = 0
-    asked.eligible[0] = asked.urgent = vector
+    asked.eligible[0] = vector
     asked.eligible[config.scalar_port] |= scalar
     asked.eligible[config.export_port] |= export
+    if free.vector_turn:
+        asked.eligible[0] = vector
     asked.start = scheduler.inputs.start
     asked.warp_start.valid = scheduler.inputs.warp_start.valid
     asked.warp_start.warp = scheduler.inputs.warp_start.warp

@@ -1,4 +1,4 @@
-"""Picks the warp that each port issues: a starving one, else an urgent one, else the policy's choice."""
+"""Picks the warp that each port issues: a starving one, or else the policy's choice."""
 
 from functools import reduce
 from operator import or_
@@ -9,11 +9,12 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.policy import Policy
 from warpsmith_arch.ports.picker import PickerInputs, PickerOutputs
 from warpsmith_hdl.layouts import Block
-from warpsmith_hdl.scheduler.ranking import Order, Ranking, choose
+from warpsmith_hdl.parts import above_lowest
+from warpsmith_hdl.scheduler.ranking import Order, Ranking
 
 
 class Picker(Block):
-    """Grants follow `eligible` and `urgent` within the cycle, and the other inputs a cycle later.
+    """Grants follow `eligible` within the cycle, and the other inputs a cycle later.
 
     A warp that was passed over starves at the second sweep after that, unless it has issued. Starving
     warps go in the order of their slots. Sweeps come every `starvation_limit / 2` cycles, but wait while any
@@ -34,16 +35,16 @@ class Picker(Block):
             last, after_last = Signal(warps, name=f"last{port}"), Signal(warps, name=f"after_last{port}")
             candidates = Signal(warps, name=f"candidates{port}")
             starved = Signal(warps, name=f"starved{port}")
-            chosen = _first(m, candidates, _favour(inputs.urgent, ranking.order(last, after_last)))
+            chosen = _first(m, candidates, ranking.order(last, after_last))
             m.d.comb += [
                 candidates.eq(inputs.eligible[port] & ~ranking.held),
                 starved.eq(inputs.eligible[port] & starving),
-                grant.eq(Mux(starved.any(), starved & ~_above(starved), chosen)),
+                grant.eq(Mux(starved.any(), starved & ~above_lowest(starved), chosen)),
             ]
             with m.If(inputs.start):
                 m.d.sync += [last.eq(0), after_last.eq(0)]
             with m.Elif(candidates.any() | starved.any()):
-                m.d.sync += [last.eq(grant), after_last.eq(_above(grant))]
+                m.d.sync += [last.eq(grant), after_last.eq(above_lowest(grant))]
         return m
 
     def _watch_starvation(self, m: Module) -> Signal:
@@ -62,23 +63,6 @@ class Picker(Block):
         with m.If(self.inputs.start):
             m.d.sync += [register.eq(0) for register in (passed_over, swept, starving, timer)]
         return starving
-
-
-def _above(warps: Value) -> Value:
-    """The slots above the lowest of a set."""
-    return Cat(warps[:warp].any() for warp in range(len(warps)))
-
-
-def _favour(favoured: Value, order: Order) -> Order:
-    """Puts a set of warps ahead of the others, and keeps the order within both."""
-    return [
-        choose(
-            favoured[warp + 1 :],
-            row & favoured[warp].replicate(len(row)),
-            row | favoured[warp].replicate(len(row)),
-        )
-        for warp, row in enumerate(order)
-    ]
 
 
 def _first(m: Module, candidates: Signal, order: Order) -> Value:

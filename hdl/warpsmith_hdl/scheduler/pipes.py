@@ -20,9 +20,9 @@ class Pipes(wiring.Component):
         pick, release = layout(Pick, config), layout(Release, config)
         super().__init__(
             {
-                # In the cycle of the grant.
-                "vector_granted": In(1),
-                # One cycle after it.
+                # A warp that the policy does not hold back is ready for the lanes.
+                "vector_wanted": In(1),
+                # One cycle after the grant.
                 "vector_pick": In(pick),
                 "lane_use": In(layout(LaneUse, config)),
                 "scalar_pick": In(pick),
@@ -31,6 +31,8 @@ class Pipes(wiring.Component):
                 "export_starved": In(1),
                 "scalar_backlog": In(1),
                 "vector_free": Out(1),
+                # The lanes are free and a warp has waited for them, so their port serves nothing else.
+                "vector_turn": Out(1),
                 # The lanes would be free but for the register banks.
                 "banks_busy": Out(1),
                 "scalar_free": Out(1),
@@ -76,11 +78,14 @@ class Pipes(wiring.Component):
 
         # An export that finds no free bank is owed one cycle in which the lanes read nothing.
         owed = Signal()
-        ending = named(m, remaining <= 1, "ending")
+        # The pick comes too late to wait for, so the lanes are taken to be busy once they have been offered.
+        offered = self.vector_free & self.vector_wanted
+        ending = named(m, (remaining <= 1) & ~offered, "ending")
         m.d.sync += [
-            self.vector_free.eq(ending & ~owed & ~self.vector_granted),
-            self.banks_busy.eq((remaining <= conflicts * pairs + 1) & ~self.vector_granted),
-            owed.eq(self.export_starved | (owed & (~ending | self.vector_granted))),
+            self.vector_free.eq(ending & ~owed),
+            self.vector_turn.eq(ending & ~owed & self.vector_wanted),
+            self.banks_busy.eq((remaining <= conflicts * pairs + 1) & ~offered),
+            owed.eq(self.export_starved | (owed & ~ending)),
         ]
 
         # A dependent instruction may start as soon as its last pair of beats cannot overtake this one's.

@@ -16,7 +16,7 @@ from warpsmith_hdl.scheduler.dependencies import Dependencies
 from warpsmith_hdl.scheduler.picker import Picker
 from warpsmith_hdl.scheduler.pipes import Pipes
 from warpsmith_hdl.scheduler.residency import Residency
-from warpsmith_hdl.scheduler.warp_slot import WarpSlot
+from warpsmith_hdl.scheduler.warp_slot import ROUTES, WarpSlot
 from warpsmith_hdl.shared_module import shared_copies
 
 
@@ -98,23 +98,26 @@ class Scheduler(Block):
         """Returns the warps that are ready and whose pipe is free."""
         config, asked = self.config, picker.inputs
 
-        def eligible_for(free: Value, name: str, *wanted: Pipe) -> Value:
-            return named(m, Cat(free & slot.ready & slot.next_pipe.matches(*wanted) for slot in slots), name)
-
-        vector = eligible_for(pipes.vector_free, "vector_eligible", Pipe.VECTOR)
-        scalar = eligible_for(pipes.scalar_free, "scalar_eligible", Pipe.SCALAR)
-        export = eligible_for(pipes.export_free, "export_eligible", Pipe.SPECIAL, Pipe.MEMORY)
-        routes = ((0, vector), (config.scalar_port, scalar), (config.export_port, export))
+        ready = [
+            named(m, Cat(slot.ready_for[route] for slot in slots), f"ready_for_{route}")
+            for route in range(len(ROUTES))
+        ]
+        vector, scalar, export = (
+            Mux(free, warps, 0)
+            for free, warps in zip(
+                (pipes.vector_free, pipes.scalar_free, pipes.export_free), ready, strict=True
+            )
+        )
         for port, eligible in enumerate(asked.eligible):
-            m.d.comb += eligible.eq(any_of(warps for route, warps in routes if route == port))
+            others = Mux(port == config.scalar_port, scalar, 0) | Mux(port == config.export_port, export, 0)
+            m.d.comb += eligible.eq(others if port else vector | Mux(pipes.vector_turn, 0, others))
         m.d.comb += [
             asked.start.eq(self.inputs.start),
             asked.warp_start.valid.eq(self.inputs.warp_start.valid),
             asked.warp_start.warp.eq(self.inputs.warp_start.warp),
             asked.resident.eq(residency.resident),
             asked.at_barrier.eq(residency.at_barrier),
-            asked.urgent.eq(vector),
-            pipes.vector_granted.eq((picker.outputs.grants[0] & vector).any()),
+            pipes.vector_wanted.eq((ready[0] & ~picker.outputs.throttled).any()),
         ]
         granted = named(m, any_of(picker.outputs.grants), "granted")
         for warp, (slot, facts) in enumerate(zip(slots, asked.facts, strict=True)):
@@ -142,9 +145,10 @@ class Scheduler(Block):
             picks.append(pick)
             pipes_picked.append(named(m, select(grants, [slot.last.pipe for slot in slots]), "picked_pipe"))
         scalar = picks[config.scalar_port]
+        was_vector = delayed(m, Cat(slot.ready_for[0] for slot in slots), name="was_vector")
         m.d.comb += [
             pipes.vector_pick.eq(picks[0]),
-            pipes.vector_pick.valid.eq(delayed(m, pipes.vector_granted, name="vector_picked")),
+            pipes.vector_pick.valid.eq((self._grants[0] & was_vector).any()),
             pipes.lane_use.eq(select(self._grants[0], [slot.last.lanes for slot in slots])),
             pipes.scalar_pick.eq(scalar),
             pipes.scalar_pick.valid.eq(scalar.valid & (pipes_picked[config.scalar_port] == Pipe.SCALAR)),
@@ -157,9 +161,9 @@ class Scheduler(Block):
         states = []
         for warp, slot in enumerate(slots):
             passed_over = Mux(throttled[warp], WarpState.THROTTLED, WarpState.NOT_SELECTED)
-            conflict = banks_busy & (slot.next_pipe == Pipe.VECTOR)
+            conflict = banks_busy & slot.ready_for[0]
             no_pipe = Mux(conflict, WarpState.BANK_CONFLICT, WarpState.PIPE_BUSY)
-            unless_granted = Mux(slot.ready, Mux(eligible[warp], passed_over, no_pipe), slot.stall)
+            unless_granted = Mux(slot.ready_for.any(), Mux(eligible[warp], passed_over, no_pipe), slot.stall)
             states.append(
                 Mux(slot.issued, WarpState.ISSUED, delayed(m, unless_granted, name=f"state_{warp}"))
             )

@@ -1,6 +1,6 @@
 """What the scheduler knows of one warp, and whether the warp could issue in the next cycle.
 
-`ready` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles, the
+`ready_for` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles, the
 slot holds its next two instructions and tests both; the grant then only chooses between the two answers.
 Everything else learns of a grant one cycle later, through `issued`.
 """
@@ -20,6 +20,8 @@ from warpsmith_hdl.layouts import layout
 from warpsmith_hdl.parts import any_of, delayed, named, one_hot
 
 STATE_BITS = max(WarpState).bit_length()
+# The pipes that each bit of `ready_for` stands for.
+ROUTES = ((Pipe.VECTOR,), (Pipe.SCALAR,), (Pipe.SPECIAL, Pipe.MEMORY))
 
 
 class WarpSlot(wiring.Component):
@@ -44,7 +46,7 @@ class WarpSlot(wiring.Component):
                 "retired_lgkm": In(1),
                 "retired_vs": In(1),
                 "exported": In(1),
-                "ready": Out(1),
+                "ready_for": Out(len(ROUTES)),
                 "next_pipe": Out(max(Pipe).bit_length()),
                 "next_tag": Out(TAG_BITS),
                 "outstanding_loads": Out(WAIT_BITS),
@@ -129,13 +131,13 @@ class WarpSlot(wiring.Component):
         m.d.sync += self.issued.eq(self.grant)
         with m.If(self.grant):
             m.d.sync += [
-                self.ready.eq(independent.bit_select(~odd, 1) & ~second.follows),
+                self.ready_for.eq(_route(second, independent.bit_select(~odd, 1) & ~second.follows)),
                 self.next_pipe.eq(second.pipe),
                 self.next_tag.eq(self.next_tag + 1),
             ]
         with m.Else():
             m.d.sync += [
-                self.ready.eq(independent.bit_select(odd, 1) & ~blocked),
+                self.ready_for.eq(_route(head, independent.bit_select(odd, 1) & ~blocked)),
                 self.next_pipe.eq(head.pipe),
             ]
         m.d.sync += [self.last.eq(head), self.last_tag.eq(self.next_tag)]
@@ -161,8 +163,12 @@ class WarpSlot(wiring.Component):
             m.d.comb += stall.eq(WarpState.PIPE_BUSY)
         with m.Else():
             m.d.comb += stall.eq(WarpState.ALU_DEPENDENCY)
-        # `ready` was decided a cycle ago, and for another instruction if there has been a grant since.
+        # `ready_for` was decided a cycle ago, and for another instruction if there has been a grant since.
         m.d.comb += self.stall.eq(Mux(self.issued, stall, delayed(m, stall, name="stall_before")))
+
+
+def _route(entry: Any, ready: Value) -> Value:
+    return Cat(ready & entry.pipe.matches(*pipes) for pipes in ROUTES)
 
 
 # These two are written as gates, because a carry chain is larger and slower at four bits.
