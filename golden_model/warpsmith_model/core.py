@@ -18,7 +18,7 @@ from warpsmith_model.soc import counters, dispatcher
 
 
 class ComputeUnit(Record):
-    """The trace of the cycle is `counters.inputs.trace`, once `settle` has run."""
+    """The trace of the cycle is `counters.inputs.traced`, once `settle` has run."""
 
     inputs: CoreInputs
     outputs: CoreOutputs
@@ -33,7 +33,7 @@ class ComputeUnit(Record):
 @jit
 def settle(core: ComputeUnit, config: Config) -> None:
     """Carries every block's outputs to the inputs that they are wired to."""
-    inputs, trace, shared_memory = core.inputs, core.counters.inputs.trace, core.memory
+    inputs, trace, shared_memory = core.inputs, core.counters.inputs.traced, core.memory
     core.dispatcher.inputs.start = shared_memory.inputs.start = core.counters.inputs.start = inputs.start
     if inputs.start:
         copy(core.dispatcher.inputs.launch, inputs.launch)

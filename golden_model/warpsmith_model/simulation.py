@@ -83,8 +83,8 @@ def _run(
         if cycle < len(traces):
             copy(inputs[cycle], unit.inputs)
             copy(outputs[cycle], unit.outputs)
-            copy(traces[cycle], unit.counters.inputs.trace)
-        machine.stray_lane = first_stray_lane(unit.counters.inputs.trace.access, regions)
+            copy(traces[cycle], unit.counters.inputs.traced)
+        machine.stray_lane = first_stray_lane(unit.counters.inputs.traced.access, regions)
         if unit.outputs.fault.valid:
             machine.status = Status.FAULTED
         elif machine.stray_lane >= 0:

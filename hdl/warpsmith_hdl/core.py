@@ -96,7 +96,7 @@ class ComputeUnit(wiring.Component):
             trace.l1_miss.eq(memory.outputs.l1_miss),
         ]
         for index, partition in enumerate(partitions):
-            m.d.comb += trace.partitions[index].eq(partition.outputs.trace)
+            m.d.comb += trace.partitions[index].eq(partition.outputs.traced)
             for warp, state in enumerate(partition.outputs.states):
                 m.d.comb += trace.states[warp * len(partitions) + index].eq(state)
         return trace

@@ -145,7 +145,7 @@ class Partition(Block):
         return wires
 
     def _wire_trace(self) -> list[Any]:
-        trace = self.outputs.trace
+        trace = self.outputs.traced
         wires = [
             self.outputs.states.eq(self.scheduler.outputs.states),
             trace.lanes_busy.eq(self.vector.outputs.lanes_busy),

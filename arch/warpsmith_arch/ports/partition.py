@@ -25,5 +25,5 @@ class PartitionOutputs(Record):
     status: PartitionStatus
     memory: MemoryRequests
     fault: Fault
-    trace: PartitionTrace
+    traced: PartitionTrace
     states: Annotated[Many[WarpState], WARPS]

@@ -22,7 +22,7 @@ _CAUSES = {
 
 def explain(simulation: Simulation, job: Job) -> KernelFault:
     core = simulation.machine.core
-    fault, access = core.outputs.fault, core.counters.inputs.trace.access
+    fault, access = core.outputs.fault, core.counters.inputs.traced.access
     if simulation.status == Status.RUNNING:
         return KernelFault(_timed_out(simulation, job))
     if simulation.status == Status.STRAYED:
@@ -73,7 +73,7 @@ def _timed_out(simulation: Simulation, job: Job) -> str:
     config, core = simulation.config, simulation.machine.core
     lines = [f"the kernel did not end within max_cycles={config.max_cycles}; its warps were:"]
     for slot in range(config.warps):
-        state = WarpState(core.counters.inputs.trace.states[slot])
+        state = WarpState(core.counters.inputs.traced.states[slot])
         if state != WarpState.EMPTY:
             warp, index = divmod(slot, config.partitions)
             where = describe_instruction(job, _next_pc(core.partitions[index], warp), config.warp_size)
