@@ -20,7 +20,7 @@ def bench(config):
 
 
 def check(config, passes, outputs):
-    """Sends each control a cycle ahead of its operands, and expects the results after the lanes' registers."""
+    """Sends each control a cycle ahead of its operands, and expects results after the lanes' registers."""
     delay = 1 + config.lane_registers
     driven = LaneInputs.array(len(passes) + delay)
     driven[1 : 1 + len(passes)] = passes

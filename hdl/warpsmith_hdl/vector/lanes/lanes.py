@@ -14,7 +14,7 @@ from warpsmith_hdl.vector.lanes.pipeline import delayed
 
 
 class Lanes(Block):
-    """`control` comes one cycle before its operands, and the results `config.lane_registers` cycles after them.
+    """`control` comes one cycle before its operands, and results `config.lane_registers` cycles after them.
 
     It never stalls. The outputs of a cycle that had no valid control mean nothing.
     """

@@ -5,6 +5,7 @@ from amaranth import Cat, Const, Mux, Value
 from warpsmith_arch.fp32 import BIAS
 from warpsmith_arch.isa.vector_ops import DIVISION_SCALE
 from warpsmith_hdl.vector.lanes.control import Control
+from warpsmith_hdl.vector.lanes.gates import above
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
 from warpsmith_hdl.vector.lanes.window import (
     ANCHOR,
@@ -34,27 +35,29 @@ def multiply(p: Pipeline, control: Control) -> None:
 
 
 def add_partial_products(p: Pipeline, control: Control) -> None:
-    upper = p.outer[_PIECE:].as_signed() + (p.inner_first + p.inner_second)
-    p.product = Mux(p.no_product, 0, Cat(p.outer[:_PIECE], upper)[: 2 * WORD + 1]).as_signed()
+    # The padding keeps Yosys from merging the two sums into a carry-save tree, which is larger here.
+    inner = Cat(Const(0, _PIECE), p.inner_first + p.inner_second).as_signed()
+    p.product = Mux(p.no_product, 0, (p.outer + inner)[: 2 * WORD + 1]).as_signed()
 
 
 def place_addend(p: Pipeline, control: Control) -> None:
-    """The addend is rotated within a word. Repeated along the window, four of its bytes are then in place."""
-    p.anchored = p.no_product | (~p.no_addend & (p.place > ANCHOR))
+    """The addend is rotated within a word. Repeated along the window, four of its bytes are in place."""
+    too_high = ~p.place[-1] & above(p.place[:-1], ANCHOR)
+    p.anchored = p.no_product | (too_high & ~p.no_addend)
+    # The same as `anchored` whenever there is an addend, but known sooner.
+    at_top = too_high | control.extreme | p.a_zero | p.b_zero | p.c_nan | p.c_infinite
     integer_place = Cat(p.rotation, control.addend_high)
     # Anything this far below the window is all sticky.
     far_below = p.place[-1] & ~p.place[6:-1].all()
-    float_byte = Mux(
-        p.anchored, ANCHOR // _BYTE, Mux(far_below, _LOWEST_BYTE, Cat(p.place[3:6], p.place[-1]))
-    )
+    float_byte = Mux(at_top, ANCHOR // _BYTE, Mux(far_below, _LOWEST_BYTE, Cat(p.place[3:6], p.place[-1])))
     p.first_byte = Mux(control.floating, float_byte, control.addend_high * _RING_BYTES)[:4].as_signed()
-    p.rotation = Mux(control.floating, Mux(p.anchored, ANCHOR, p.place), integer_place)[:5]
+    p.rotation = Mux(control.floating, Mux(at_top, ANCHOR, p.place), integer_place)[:5]
 
     # Integers are shifted, not rotated: what would wrap round is dropped here and after the multipliers.
     swap, low, high = p.rotation[CHUNK_SHIFT_BITS], p.addend[:CHUNK], p.addend[CHUNK:]
     p.addend_low = Mux(swap, Mux(control.floating, high, 0), low)
     p.addend_high = Mux(swap, low, high)
-    p.rotator = Mux(p.no_addend, 0, Const(1) << p.rotation[:CHUNK_SHIFT_BITS])
+    p.rotator = Const(1) << p.rotation[:CHUNK_SHIFT_BITS]
 
     amount = (p.amount + p.dropped)[: len(p.amount)]
     p.base = Mux(
@@ -62,7 +65,7 @@ def place_addend(p: Pipeline, control: Control) -> None:
         Mux(p.anchored, p.c_exponent, p.exponents),
         amount ^ control.shift_right.as_signed(),
     )
-    p.large_addend = p.c_exponent > BIAS
+    p.large_addend = above(p.c_exponent, BIAS)
 
 
 def _among(byte: Value, lowest: int, highest: int) -> Value:
@@ -75,11 +78,11 @@ def rotate_addend(p: Pipeline, control: Control) -> None:
     p.ring_low = low[:-1]
     p.ring_high = Cat(Mux(control.floating, high[CHUNK:-1], 0), Const(0, 1), high[:CHUNK])
     first = p.first_byte
-    p.placed = Cat(_among(first, byte - _RING_BYTES + 1, byte) for byte in _WINDOW_BYTES)
+    p.placed = Mux(p.no_addend, 0, Cat(_among(first, byte - _RING_BYTES + 1, byte) for byte in _WINDOW_BYTES))
     # By byte of the ring: whether it lies wholly below the window.
     below = range(_WINDOW_BYTES[0] - _RING_BYTES, _WINDOW_BYTES[0])
     lost = {byte % _RING_BYTES: _among(first, _LOWEST_BYTE, byte) for byte in below}
-    p.lost = Cat(lost[byte] for byte in range(_RING_BYTES))
+    p.lost = Mux(p.no_addend, 0, Cat(lost[byte] for byte in range(_RING_BYTES)))
 
     extended = control.signed_addend & p.c_sign & ~p.no_addend
     p.invert_high = p.subtract ^ (extended & ~control.addend_high)

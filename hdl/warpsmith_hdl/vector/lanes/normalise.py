@@ -11,6 +11,7 @@ from operator import or_
 from amaranth import Cat, Const, Mux, Value
 
 from warpsmith_hdl.vector.lanes.control import Control
+from warpsmith_hdl.vector.lanes.gates import below, differs, leading_zeros
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
 from warpsmith_hdl.vector.lanes.window import (
     CHOICES,
@@ -34,10 +35,6 @@ def _positions(total: Value, start: int, stop: int) -> Value:
     return total[max(start + EXTRA_BITS, 0) : min(stop, SIGN_POSITION) + EXTRA_BITS]
 
 
-def _differs(bits: Value, sign: Value) -> Value:
-    return Mux(sign, ~bits.all(), bits.any())
-
-
 def bound_search(p: Pipeline, control: Control) -> None:
     """Bit `n` of `reach` says that the top chunk must be chunk `n` or a higher one."""
     chunks = p.limit[CHUNK_SHIFT_BITS:]
@@ -52,18 +49,22 @@ def search(p: Pipeline, control: Control) -> None:
     p.digits = Cat(
         Const(1),
         *(
-            _differs(_positions(total, CHUNK * top - _HEADROOM, CHUNK * (top + 1) - _HEADROOM), p.negative)
+            differs(_positions(total, CHUNK * top - _HEADROOM, CHUNK * (top + 1) - _HEADROOM), p.negative)
             for top in range(1, CHUNKS + 1)
         ),
     )
     p.at_least = p.reach | Mux(control.floating, Cat(p.digits[top:].any() for top in range(len(p.digits))), 0)
-    p.top = (p.at_least & ~(p.at_least >> 1)) | (control.merge << _HIGH_WORD)
+    # The top chunk is chosen in two moves: a word of the sum, and then that word's upper or lower chunk.
+    words_at_least = p.at_least[::2]
+    p.word = (words_at_least & ~(words_at_least >> 1)) | (control.merge << 1)
+    p.at_limit = p.at_least == p.reach
+    p.upper_chunk = (p.at_least[1::2] & ~(words_at_least >> 1)).any()
 
     # Chunk -1 holds the extra bits.
     p.occupied = Cat(_positions(total, CHUNK * n, CHUNK * (n + 1)).any() for n in range(-1, CHUNKS))
     p.zero = ~p.occupied.any() & ~p.sticky
     beyond_signed = (
-        _differs(_positions(total, WORD - 1, _HIGH_WORD * CHUNK - _HEADROOM), p.negative)
+        differs(_positions(total, WORD - 1, _HIGH_WORD * CHUNK - _HEADROOM), p.negative)
         | p.digits[_HIGH_WORD:CHUNKS].any()
     )
     beyond_unsigned = p.occupied[_HIGH_WORD : _HIGH_WORD + 2].any()
@@ -77,10 +78,11 @@ def search(p: Pipeline, control: Control) -> None:
 
 def shift_chunks(p: Pipeline, control: Control) -> None:
     """Choosing both words of an integer sum at once gives their OR."""
-    padded = Cat(Const(0, (_PICKED - 1) * CHUNK - EXTRA_BITS), p.total[:-1], Const(0, CHOICES * CHUNK))
-    picked = reduce(
-        or_, (Mux(p.top[n], padded[CHUNK * n : CHUNK * (n + _PICKED)], 0) for n in range(CHOICES))
+    padded = Cat(Const(0, WORD - EXTRA_BITS), p.total[:-1], Const(0, CHOICES * CHUNK))
+    p.words = reduce(
+        or_, (Mux(chosen, padded[WORD * n : WORD * (n + 2)], 0) for n, chosen in enumerate(p.word))
     )
+    picked = Mux(p.upper_chunk, p.words[CHUNK:], p.words[:-CHUNK])
     # The sign is filled in afterwards, where the set input of a flip-flop can do it.
     parts, in_last_chunk = [], SIGN_POSITION % CHUNK
     for n in range(_PICKED):
@@ -89,27 +91,18 @@ def shift_chunks(p: Pipeline, control: Control) -> None:
             parts.append(Mux(p.negative & p.at_least[first_filled], (1 << len(part)) - 1, part))
     p.picked = Cat(parts)
     p.sticky = p.sticky | (p.occupied & p.at_least[_PICKED - 1 :]).any()
-    p.chunks_shifted = ~Cat(Cat(p.top[n] for n in range(CHOICES) if n >> bit & 1).any() for bit in range(3))
-    p.at_limit = (p.top & p.reach).any()
-
-
-def _leading_zeros(bits: Value) -> Value:
-    """For a power of two of bits; all zeros count as one less."""
-    if len(bits) == 2:
-        return ~bits[1]
-    low, high = bits[: len(bits) // 2], bits[len(bits) // 2 :]
-    return Cat(Mux(high.any(), _leading_zeros(high), _leading_zeros(low)), ~high.any())
+    p.chunks_shifted = ~Cat(p.upper_chunk, p.word[1] | p.word[3], p.word[2] | p.word[3])
 
 
 def count(p: Pipeline, control: Control) -> None:
     searched = p.picked[-_HEADROOM - CHUNK : -_HEADROOM]
-    p.leading = _leading_zeros(Mux(p.negative, ~searched, searched))
+    p.leading = leading_zeros(Mux(p.negative, ~searched, searched))
     rest = p.limit[:CHUNK_SHIFT_BITS]
-    p.bits_shifted = Mux(~control.floating | (p.at_limit & (rest < p.leading)), rest, p.leading)
-    p.shifter = Const(1) << p.bits_shifted
+    p.bits_shifted = Mux(~control.floating | (p.at_limit & below(rest, p.leading)), rest, p.leading)
 
 
 def shift_bits(p: Pipeline, control: Control) -> None:
+    p.shifter = Const(1) << p.bits_shifted
     p.shifted_low, p.shifted_middle, shifted_high = (
         (p.picked.word_select(n, CHUNK) * p.shifter)[:-1] for n in range(_PICKED)
     )

@@ -1,16 +1,17 @@
 """The last steps of a lane: exceptional results, rounding and the condition."""
 
-from amaranth import Cat, Const, Mux, Value
+from amaranth import Cat, Const, Mux
 
 from warpsmith_arch.fp32 import BIAS, EXPONENT_BITS, FRACTION_BITS, MAX_EXPONENT
 from warpsmith_arch.isa.vector_ops import Relation
 from warpsmith_hdl.vector.lanes.control import Control
+from warpsmith_hdl.vector.lanes.gates import above
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
 from warpsmith_hdl.vector.lanes.window import CHUNK, WORD
 
 
 def find_exceptions(p: Pipeline, control: Control) -> None:
-    """Whether the shifted sum is the result (`keep`), and what takes its place if not."""
+    """Whether the shifted sum is the result (`passes`), and what takes its place if not."""
     floating, nan = control.floating, p.nan | p.invalid
     # Terms that cancel exactly give +0.
     sign = p.invalid | Mux(p.zero, p.sign & ~p.subtract, p.sign ^ p.negative)
@@ -24,24 +25,16 @@ def find_exceptions(p: Pipeline, control: Control) -> None:
     p.flip = Mux(floating, p.negative, Mux(p.saturate, ~p.negative, control.invert))
 
 
-def _at_least(value: Value, bound: int) -> Value:
-    """A comparison with a constant in plain logic, which is smaller and quicker than a carry chain."""
-    result = Const(1)
-    for n, bit in enumerate(value):
-        result = bit & result if bound >> n & 1 else bit | result
-    return result
-
-
 def assemble(p: Pipeline, control: Control) -> None:
     too_large = p.special | Mux(
-        control.clamp, _at_least(p.exponent, BIAS - 1), _at_least(p.exponent, MAX_EXPONENT - 1)
+        control.clamp, above(p.exponent, BIAS - 2), above(p.exponent, MAX_EXPONENT - 2)
     )
     p.rounds = p.numeric & ~too_large
-    p.keep = p.rounds | p.payload | (~control.floating & ~p.saturate & ~p.to_zero)
+    p.passes = p.rounds | p.payload | (~control.floating & ~p.saturate & ~p.to_zero)
     flip = p.flip & (p.rounds | ~control.floating)
 
     shifted = Cat(p.shifted_low[CHUNK:], Const(0, 1), p.shifted_high) | p.shifted_middle
-    word = Mux(p.keep, shifted, 0) ^ flip.replicate(WORD)
+    word = Mux(p.passes, shifted, 0) ^ flip.replicate(WORD)
     largest = Mux(control.clamp, BIAS, MAX_EXPONENT)
     exponent = Mux(p.rounds, p.exponent[:EXPONENT_BITS], Mux(p.numeric, largest, 0))
     p.unrounded = Cat(
