@@ -123,6 +123,7 @@ class Scale(IntEnum):
     HALVE = 3
 
 
+SCALE_EXPONENTS = {Scale.NONE: 0, Scale.DOUBLE: 1, Scale.QUADRUPLE: 2, Scale.HALVE: -1}
 # `v_div_fmas_f32` undoes the factor of two to this power that `v_div_scale_f32` applied.
 DIVISION_SCALE = 64
 

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.vector.lanes import cases
+from tests.vector.lanes import cases, operands, reference
 from warpsmith.testing import BlockBench
+from warpsmith_arch import limits
 from warpsmith_arch.config import Config
 from warpsmith_arch.ports.lanes import LaneInputs, LaneOutputs
 from warpsmith_hdl.vector.lanes import Lanes
@@ -51,11 +52,43 @@ def random_passes(seed, rounds):
     return np.concatenate(stream)
 
 
-@pytest.mark.parametrize("latency", [4, MINI.vector_latency])
-def test_every_opcode_matches_the_model(latency):
-    config = MINI.changed(vector_latency=latency)
-    passes = random_passes(latency, rounds=8)
+def check_against_model(config, rounds):
+    passes = random_passes(config.vector_latency, rounds)
+    passes["conditions"] &= (1 << config.lanes) - 1
     check(config, passes, cases.run_model(passes, config))
+
+
+@pytest.mark.parametrize("config", [Config(vector_latency=4, lanes=8), MINI], ids=["no registers", "mini"])
+def test_every_opcode_matches_the_model(config):
+    check_against_model(config, rounds=6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("latency", [*range(5, 17), limits.MAX_VECTOR_LATENCY])
+def test_every_arrangement_of_registers_matches_the_model(latency):
+    check_against_model(Config(vector_latency=latency, lanes=8), rounds=6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", [name for name in cases.OPCODES if name.endswith("f32") and "cmp" not in name]
+)
+def test_every_mode_matches_the_model_on_all_corners(name):
+    rng = np.random.default_rng(0)
+    sources = np.hstack([operands.corner_triples(), operands.floats(rng, 400_000)])
+    passes = cases.one_pass(cases.OPCODES[name].operation, sources, reference.Mode())
+    for field, choices in (("denormals", 4), ("scale", 4), ("clamp", [0, 0, 0, 1])):
+        passes["control"][field] = rng.choice(choices, len(passes))
+    passes["conditions"] = rng.integers(0, 1 << cases.LANES, len(passes))
+    check(MINI, passes, cases.run_model(passes))
+
+
+def test_one_wrong_bit_is_noticed():
+    passes = random_passes(0, rounds=1)[:8]
+    outputs = cases.run_model(passes)
+    outputs["results"][0, cases.LANES - 1] ^= 1
+    with pytest.raises(AssertionError, match=f"differ on cycle {1 + MINI.lane_registers}"):
+        check(MINI, passes, outputs)
 
 
 @pytest.mark.parametrize("name", ["v_fma_f32", "v_add_f32", "v_mul_f32"])

@@ -7,8 +7,8 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import data
 
 from warpsmith_arch import limits
+from warpsmith_arch.isa.vector_ops import SCALE_EXPONENTS, Relation, Scale
 from warpsmith_arch.isa.vector_ops import LaneOperation as Op
-from warpsmith_arch.isa.vector_ops import Relation, Scale
 from warpsmith_arch.ports.common import KEEP_INPUT_DENORMALS, KEEP_OUTPUT_DENORMALS
 from warpsmith_hdl.vector.lanes.window import ADDEND_LIMIT, PRODUCT_LIMIT, UNSHIFTED, WORD
 
@@ -162,7 +162,6 @@ _SETTINGS: dict[Op, dict[str, int]] = {
     Op.COMPARE_HIGH_U32: _COMPARE | _on("tie_from_low_pass"),
     Op.CLASSIFY: _COMPARE | _on("floating", "classify"),
 }
-_EXPONENT_STEP = {Scale.NONE: 0, Scale.DOUBLE: 1, Scale.QUADRUPLE: 2, Scale.HALVE: -1}
 
 
 def _constant(operation: Op) -> Any:
@@ -197,7 +196,7 @@ def decode(m: Module, pass_: Any) -> Any:
         control.scaled.eq(scaled),
         control.relations.eq(pass_.variant),
     ]
-    for scale, step in _EXPONENT_STEP.items():
+    for scale, step in SCALE_EXPONENTS.items():
         with m.If(fixed.floating & (Mux(scaled, pass_.scale, Scale.NONE) == scale)):
             m.d.comb += [
                 control.offset.eq(ADDEND_LIMIT + step),

@@ -19,9 +19,18 @@ def above(value: Value, bound: int) -> Value:
     return result
 
 
+def spread(bit: Value, width: int) -> Value:
+    """`bit.replicate(width)`, in a form that Verilator computes a word at a time."""
+    return Mux(bit, (1 << width) - 1, 0)
+
+
+def inverted_if(invert: Value, bits: Value) -> Value:
+    return bits ^ spread(invert, len(bits))
+
+
 def differs(bits: Value, sign: Value) -> Value:
     """Whether any of the bits is not a copy of the sign."""
-    return Mux(sign, ~bits.all(), bits.any())
+    return inverted_if(sign, bits).any()
 
 
 def leading_zeros(bits: Value) -> Value:

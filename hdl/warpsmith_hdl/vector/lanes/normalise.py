@@ -3,15 +3,18 @@
 It shifts left by `limit`. For FP32 it stops sooner if it finds the leading digit, and `limit` is the shift
 at which the result becomes denormal. It works on two's complement, so the leading digit is the first bit
 that differs from the sign.
+
+Multiplexers pick three neighbouring chunks of the sum, and three multipliers do the rest of the shift.
 """
 
 from functools import reduce
 from operator import or_
 
 from amaranth import Cat, Const, Mux, Value
+from amaranth.utils import exact_log2
 
 from warpsmith_hdl.vector.lanes.control import Control
-from warpsmith_hdl.vector.lanes.gates import below, differs, leading_zeros
+from warpsmith_hdl.vector.lanes.gates import below, differs, inverted_if, leading_zeros
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
 from warpsmith_hdl.vector.lanes.window import (
     CHOICES,
@@ -27,7 +30,7 @@ from warpsmith_hdl.vector.lanes.window import (
 _PICKED = 3
 # A significand starts this far below the top of a word, so the search is that much lower than the chunks.
 _HEADROOM = WORD - SIGNIFICAND_BITS
-_LOW_WORD, _HIGH_WORD = 1, 3
+_CHOICE_BITS = exact_log2(CHOICES)
 
 
 def _positions(total: Value, start: int, stop: int) -> Value:
@@ -36,76 +39,73 @@ def _positions(total: Value, start: int, stop: int) -> Value:
 
 
 def bound_search(p: Pipeline, control: Control) -> None:
-    """Bit `n` of `reach` says that the top chunk must be chunk `n` or a higher one."""
+    """Bit `n` of `reach` says that the limit makes the top chunk be chunk `n` or a higher one."""
     chunks = p.limit[CHUNK_SHIFT_BITS:]
-    within = ~chunks[3:].any()
-    p.reach = Cat(within & chunks[:3].matches(*range(CHOICES - top)) for top in range(CHOICES))
+    p.reach = Mux(chunks[_CHOICE_BITS:].any(), 0, Const((1 << CHOICES) - 1) >> chunks[:_CHOICE_BITS])
     p.underflow = p.limit[-1]
 
 
 def search(p: Pipeline, control: Control) -> None:
+    """Chooses the top chunk, as a word of the sum and that word's upper or lower half."""
     total = p.total
     p.negative = total[-1]
-    p.digits = Cat(
-        Const(1),
-        *(
-            differs(_positions(total, CHUNK * top - _HEADROOM, CHUNK * (top + 1) - _HEADROOM), p.negative)
-            for top in range(1, CHUNKS + 1)
-        ),
-    )
-    p.at_least = p.reach | Mux(control.floating, Cat(p.digits[top:].any() for top in range(len(p.digits))), 0)
-    # The top chunk is chosen in two moves: a word of the sum, and then that word's upper or lower chunk.
-    words_at_least = p.at_least[::2]
-    p.word = (words_at_least & ~(words_at_least >> 1)) | (control.merge << 1)
+    # Bit `n` of `found` says that the leading digit needs chunk `n` or a higher one.
+    found = Const(1)
+    for top in range(1, CHUNKS + 1):
+        searched = _positions(total, CHUNK * top - _HEADROOM, CHUNK * (top + 1) - _HEADROOM)
+        found |= Mux(differs(searched, p.negative), (2 << top) - 1, 0)
+    p.at_least = p.reach | Mux(control.floating, found, 0)
     p.at_limit = p.at_least == p.reach
-    p.upper_chunk = (p.at_least[1::2] & ~(words_at_least >> 1)).any()
+    p.top = p.at_least & ~(p.at_least >> 1)
+    # Choosing both words of an integer sum at once gives their OR.
+    p.word = Cat(p.top.word_select(n, 2).any() for n in range(CHOICES // 2)) | (control.merge << 1)
+    p.upper_half = (p.top & int("10" * (CHOICES // 2), 2)).any()
 
     # Chunk -1 holds the extra bits.
     p.occupied = Cat(_positions(total, CHUNK * n, CHUNK * (n + 1)).any() for n in range(-1, CHUNKS))
     p.zero = ~p.occupied.any() & ~p.sticky
-    beyond_signed = (
-        differs(_positions(total, WORD - 1, _HIGH_WORD * CHUNK - _HEADROOM), p.negative)
-        | p.digits[_HIGH_WORD:CHUNKS].any()
+
+
+def check_integer(p: Pipeline, control: Control) -> None:
+    """An integer sum is exact, so the bits above its result give the carry and tell of overflow."""
+    high_word = _positions(p.total, WORD, 2 * WORD)
+    overflow = Mux(
+        control.signed_addend,
+        differs(_positions(p.total, WORD - 1, 2 * WORD - _HEADROOM), p.negative),
+        high_word.any(),
     )
-    beyond_unsigned = p.occupied[_HIGH_WORD : _HIGH_WORD + 2].any()
-    p.saturate = (
-        control.clamp & ~control.floating & Mux(control.signed_addend, beyond_signed, beyond_unsigned)
-    )
-    p.carry = (control.carry_low & (total[EXTRA_BITS + WORD] ^ p.product_carry)) | (
-        control.carry_high & total[EXTRA_BITS + 2 * WORD]
-    )
+    p.saturate = control.clamp & ~control.floating & overflow
+    p.carry = (control.carry_low & p.carry) | (control.carry_high & p.total[EXTRA_BITS + 2 * WORD])
 
 
 def shift_chunks(p: Pipeline, control: Control) -> None:
-    """Choosing both words of an integer sum at once gives their OR."""
     padded = Cat(Const(0, WORD - EXTRA_BITS), p.total[:-1], Const(0, CHOICES * CHUNK))
-    p.words = reduce(
-        or_, (Mux(chosen, padded[WORD * n : WORD * (n + 2)], 0) for n, chosen in enumerate(p.word))
-    )
-    picked = Mux(p.upper_chunk, p.words[CHUNK:], p.words[:-CHUNK])
+    words = reduce(or_, (Mux(chosen, padded[WORD * n :][: 2 * WORD], 0) for n, chosen in enumerate(p.word)))
+    picked = Mux(p.upper_half, words[CHUNK:], words[:-CHUNK])
+
     # The sign is filled in afterwards, where the set input of a flip-flop can do it.
-    parts, in_last_chunk = [], SIGN_POSITION % CHUNK
+    parts, split = [], SIGN_POSITION % CHUNK
     for n in range(_PICKED):
-        chunk, last = picked.word_select(n, CHUNK), CHUNKS - 1 + (_PICKED - 1 - n)
-        for part, first_filled in ((chunk[:in_last_chunk], last + 1), (chunk[in_last_chunk:], last)):
-            parts.append(Mux(p.negative & p.at_least[first_filled], (1 << len(part)) - 1, part))
+        # With this top chunk, chunk `n` of the three is the one in which the window ends.
+        at_end = CHUNKS - 1 + (_PICKED - 1 - n)
+        chunk = picked.word_select(n, CHUNK)
+        for part, least_top in ((chunk[:split], at_end + 1), (chunk[split:], at_end)):
+            parts.append(Mux(p.negative & p.at_least[least_top], (1 << len(part)) - 1, part))
     p.picked = Cat(parts)
     p.sticky = p.sticky | (p.occupied & p.at_least[_PICKED - 1 :]).any()
-    p.chunks_shifted = ~Cat(p.upper_chunk, p.word[1] | p.word[3], p.word[2] | p.word[3])
+    p.chunks_shifted = ~Cat(p.upper_half, p.word[1] | p.word[3], p.word[2] | p.word[3])
 
 
 def count(p: Pipeline, control: Control) -> None:
     searched = p.picked[-_HEADROOM - CHUNK : -_HEADROOM]
-    p.leading = leading_zeros(Mux(p.negative, ~searched, searched))
+    p.leading = leading_zeros(inverted_if(p.negative, searched))
     rest = p.limit[:CHUNK_SHIFT_BITS]
     p.bits_shifted = Mux(~control.floating | (p.at_limit & below(rest, p.leading)), rest, p.leading)
 
 
 def shift_bits(p: Pipeline, control: Control) -> None:
     p.shifter = Const(1) << p.bits_shifted
-    p.shifted_low, p.shifted_middle, shifted_high = (
-        (p.picked.word_select(n, CHUNK) * p.shifter)[:-1] for n in range(_PICKED)
-    )
-    p.shifted_high = shifted_high[:CHUNK]
+    low, middle, high = (p.picked.word_select(n, CHUNK) * p.shifter for n in range(_PICKED))
+    p.shifted_low, p.shifted_middle, p.shifted_high = low[:-1], middle[:-1], high[:CHUNK]
     # One less than the exponent: the leading digit adds the one, if there is one.
     p.exponent = (p.limit - Cat(p.bits_shifted, p.chunks_shifted))[: len(p.limit) - 1]

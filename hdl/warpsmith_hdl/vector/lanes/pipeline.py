@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Mux, Signal, Value
+
+from warpsmith_hdl.vector.lanes.control import Control
 
 
 def delayed(m: Module, value: Value, cycles: int, name: str) -> Value:
@@ -25,6 +27,7 @@ class Pipeline:
         self._step = "input"
         self._cycle = 0
         self._values: dict[str, tuple[Value, int]] = {}
+        self._left: dict[str, Signal] = {}
 
     def begin(self, step: str, cycle: int) -> None:
         """What follows happens `cycle` cycles after the pipeline's input."""
@@ -44,14 +47,15 @@ class Pipeline:
         self._values[name] = value, self._cycle
         return value
 
-    def from_last_pass(self, name: str, valid: Value, odd_beat: Value) -> tuple[Value, Value]:
-        """A bit that outlives its operation: what this beat's last pass left, and a signal for the next."""
-        even, odd, leave = (Signal(name=f"{name}_{part}") for part in ("even", "odd", "next"))
-        with self._m.If(valid & odd_beat):
-            self._m.d.sync += odd.eq(leave)
-        with self._m.If(valid & ~odd_beat):
-            self._m.d.sync += even.eq(leave)
-        return (odd_beat & odd) | (~odd_beat & even), leave
+    def from_last_pass(self, name: str, control: Control) -> Value:
+        """A bit that outlives its operation: what the last pass over this beat left in this step."""
+        even, odd, left = (Signal(name=f"{name}_{part}") for part in ("even", "odd", "left"))
+        self._left[name] = left
+        with self._m.If(control.valid & control.odd_beat):
+            self._m.d.sync += odd.eq(left)
+        with self._m.Elif(control.valid):
+            self._m.d.sync += even.eq(left)
+        return Mux(control.odd_beat, odd, even)
 
-    def drive(self, signal: Value, value: Value) -> None:
-        self._m.d.comb += signal.eq(value)
+    def leave_for_next_pass(self, name: str, bit: Value) -> None:
+        self._m.d.comb += self._left[name].eq(bit)

@@ -5,10 +5,9 @@ from amaranth import Cat, Mux, Value
 from warpsmith_arch.fp32 import EXPONENT_BITS, FRACTION_BITS
 from warpsmith_arch.isa.vector_ops import FloatClass, Relation
 from warpsmith_hdl.vector.lanes.control import Control, Logic
+from warpsmith_hdl.vector.lanes.gates import spread
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
-from warpsmith_hdl.vector.lanes.window import PLACE_BIAS, SIGNIFICAND_BITS, WORD
-
-_AMOUNT_BITS = 5
+from warpsmith_hdl.vector.lanes.window import AMOUNT_BITS, LIMIT_BITS, PLACE_BIAS, SIGNIFICAND_BITS, WORD
 
 
 def modify(p: Pipeline, control: Control) -> None:
@@ -42,7 +41,7 @@ def classify(p: Pipeline, control: Control) -> None:
         for flag, value in flags.items():
             setattr(p, f"{name}_{flag}", value)
     p.exponents = p.a_exponent + p.b_exponent
-    p.place = ((p.c_exponent + PLACE_BIAS) - p.exponents)[:10].as_signed()
+    p.place = ((p.c_exponent + PLACE_BIAS) - p.exponents)[: LIMIT_BITS - 1].as_signed()
     p.smaller = (p.a[:-1] - p.c[:-1])[-1]
 
 
@@ -51,7 +50,7 @@ def _factor(word: Value, normal: Value, control: Control) -> Value:
     last = SIGNIFICAND_BITS - 1
     short = control.floating | control.narrow
     sign = control.signed_factors & Mux(control.narrow, word[last], word[-1])
-    upper = Mux(short, sign.replicate(WORD - SIGNIFICAND_BITS), word[SIGNIFICAND_BITS:])
+    upper = Mux(short, spread(sign, WORD - SIGNIFICAND_BITS), word[SIGNIFICAND_BITS:])
     return Cat(word[:last], Mux(control.floating, normal, word[last]), upper, sign)
 
 
@@ -87,13 +86,13 @@ def form_terms(p: Pipeline, control: Control) -> None:
 
 def form_amounts(p: Pipeline, control: Control) -> None:
     """How far an integer operation shifts the addend (`rotation`) and the sum (`amount`)."""
-    b = p.b[:_AMOUNT_BITS]
-    above_field = WORD - (p.a[:_AMOUNT_BITS] + b)
-    p.dropped = Mux(control.extract & ~above_field[-1], above_field[: _AMOUNT_BITS + 1], 0)
-    p.rotation = p.dropped[:_AMOUNT_BITS] | Mux(control.shift_addend, b, 0)
+    b = p.b[:AMOUNT_BITS]
+    above_field = WORD - (p.a[:AMOUNT_BITS] + b)
+    p.dropped = Mux(control.extract & ~above_field[-1], above_field[: AMOUNT_BITS + 1], 0)
+    p.rotation = p.dropped[:AMOUNT_BITS] | Mux(control.shift_addend, b, 0)
     p.amount = Cat(
-        Mux(control.amount_from_b, b, 0) | Mux(control.amount_from_c, p.c[:_AMOUNT_BITS], 0),
-        control.long_amount & p.b[_AMOUNT_BITS],
+        Mux(control.amount_from_b, b, 0) | Mux(control.amount_from_c, p.c[:AMOUNT_BITS], 0),
+        control.long_amount & p.b[AMOUNT_BITS],
     )
 
 

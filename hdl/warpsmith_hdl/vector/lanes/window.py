@@ -10,6 +10,7 @@ at the top and is shifted right.
 from warpsmith_arch.fp32 import BIAS, FRACTION_BITS
 
 WORD = 32
+AMOUNT_BITS = 5
 SIGNIFICAND_BITS = FRACTION_BITS + 1
 # The product of a denormal can be short enough for the result's last bit and guard bit to lie below it.
 EXTRA_BITS = 2
