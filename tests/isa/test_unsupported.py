@@ -34,6 +34,7 @@ REFUSED = (
     ("v_mov_b32 v0, src_scc", "v_mov_b32", "operand code 253"),
     ("s_mov_b64 s[0:1], 0.15915494309189532", "s_mov_b64", "operand code 248"),
     ("s_and_b64 s[0:1], 2.0, 0x1234", "s_and_b64", "another constant"),
+    ("v_mad_u64_u32 v[0:1], s0, v2, v3, v[4:5] clamp", "v_mad_u64_u32", "cannot be clamped"),
     ("ds_add_u32 v0, v1 gds", "ds_add_u32", "global data share"),
     ("s_getreg_b32 s0, hwreg(HW_REG_HW_ID1)", "s_getreg_b32", "MODE"),
 )

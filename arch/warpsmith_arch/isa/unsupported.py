@@ -105,6 +105,8 @@ def _faults(parsed: Parsed, bits: int, warp_size: int) -> Iterator[str]:
         yield "there is no global data share: use LDS or global memory"
     if Trait.SWAPS in row.traits and parsed.sources[0] < Code.FIRST_VECTOR:
         yield "only two vector registers can be swapped"
+    if parsed.clamp and Trait.WRITES_CARRY in row.traits and row.second_operation is not None:
+        yield "a 64-bit result cannot be clamped: test its carry instead"
     if row.name.startswith(("s_getreg", "s_setreg")):
         allowed = list(HardwareRegister) if row.result else [HardwareRegister.MODE]
         if HardwareField.register(bits) not in allowed:

@@ -15,7 +15,8 @@ from warpsmith_model.vector.lanes import Lanes, execute
 
 LANES = Config().lanes
 BEATS = 2
-OPCODES = {opcode.name: opcode for opcode in VECTOR_OPCODES}
+# To the lanes, a swap is two plain moves.
+OPCODES = {opcode.name: opcode for opcode in VECTOR_OPCODES if Trait.SWAPS not in opcode.traits}
 MILLION = 1_000_000
 
 

@@ -1,7 +1,7 @@
 """What each operation asks of a lane's datapath, decoded once for all lanes."""
 
 from enum import IntEnum
-from typing import Any
+from typing import TypeAlias
 
 from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import data
@@ -20,62 +20,59 @@ class Logic(IntEnum):
     XOR = 3
 
 
-class Control(data.Struct):
-    """With every field zero but `offset`, a lane gives the low word of a * b + c."""
-
-    valid: 1
-    odd_beat: 1
-    floating: 1
-    negate: limits.SOURCES
-    absolute: limits.SOURCES
-
-    # The first factor is `a` combined with `b`, or their sum; the second is then 1.
-    logic: 2
-    add_b: 1
-    times_one: 1
-    # The factors have 24 bits.
-    narrow: 1
-    signed_factors: 1
-    signed_addend: 1
-
-    subtract: 1
-    carry_from_condition: 1
-    carry_from_low_pass: 1
-    addend_high: 1
-    shift_addend: 1
-    # A bit field: `c` is shifted left to drop the bits above it, and the sum is shifted right.
-    extract: 1
-
-    # Only one of `a` and `c` goes into the sum.
-    extreme: 1
-    largest: 1
-    select: 1
-
-    # The normaliser shifts the sum left by `offset` plus the exponent, or plus or minus an amount.
-    offset: signed(8)
-    product_offset: signed(8)
-    amount_from_b: 1
-    amount_from_c: 1
-    long_amount: 1
-    shift_right: 1
-    # The result is the OR of the sum's two words.
-    merge: 1
-    invert: 1
-    clamp: 1
-
-    flush_inputs: 1
-    flush_result: 1
-    scaled: 1
-    zero_wins: 1
-    undo_division_scale: 1
-
-    # Where the condition comes from.
-    carry_low: 1
-    carry_high: 1
-    compare: 1
-    relations: len(Relation)
-    tie_from_low_pass: 1
-    classify: 1
+# With every field zero but `offset`, a lane gives the low word of a * b + c.
+CONTROL = data.StructLayout(
+    {
+        "valid": 1,
+        "odd_beat": 1,
+        "floating": 1,
+        "negate": limits.SOURCES,
+        "absolute": limits.SOURCES,
+        # The first factor is `a` combined with `b`, or their sum; the second is then 1.
+        "logic": 2,
+        "add_b": 1,
+        "times_one": 1,
+        # The factors have 24 bits.
+        "narrow": 1,
+        "signed_factors": 1,
+        "signed_addend": 1,
+        "subtract": 1,
+        "carry_from_condition": 1,
+        "carry_from_low_pass": 1,
+        "addend_high": 1,
+        "shift_addend": 1,
+        # A bit field: `c` is shifted left to drop the bits above it, and the sum is shifted right.
+        "extract": 1,
+        # Only one of `a` and `c` goes into the sum.
+        "extreme": 1,
+        "largest": 1,
+        "select": 1,
+        # The normaliser shifts the sum left by `offset` plus the exponent, or plus or minus an amount.
+        "offset": signed(8),
+        "product_offset": signed(8),
+        "amount_from_b": 1,
+        "amount_from_c": 1,
+        "long_amount": 1,
+        "shift_right": 1,
+        # The result is the OR of the sum's two words.
+        "merge": 1,
+        "invert": 1,
+        "clamp": 1,
+        "flush_inputs": 1,
+        "flush_result": 1,
+        "scaled": 1,
+        "zero_wins": 1,
+        "undo_division_scale": 1,
+        # Where the condition comes from.
+        "carry_low": 1,
+        "carry_high": 1,
+        "compare": 1,
+        "relations": len(Relation),
+        "tie_from_low_pass": 1,
+        "classify": 1,
+    }
+)
+Control: TypeAlias = data.View
 
 
 def _on(*names: str, **values: int) -> dict[str, int]:
@@ -164,40 +161,40 @@ _SETTINGS: dict[Op, dict[str, int]] = {
 }
 
 
-def _constant(operation: Op) -> Any:
+def _constant(operation: Op) -> data.Const:
     settings = {"offset": UNSHIFTED} | _SETTINGS[operation]
     # A lane negates an amount by inverting it, which leaves a one to add.
     settings["offset"] += settings.get("shift_right", 0)
-    return Control.const(settings)
+    return CONTROL.const(settings)
 
 
-def decode(m: Module, pass_: Any) -> Any:
-    """The `Control` for a `LaneControl`, within the cycle."""
-    fixed, control = Signal(Control), Signal(Control)
-    with m.Switch(pass_.operation):
+def decode(m: Module, request: data.View) -> Control:
+    """`request` is a `LaneControl`. There is no register here."""
+    fixed, control = Signal(CONTROL), Signal(CONTROL)
+    with m.Switch(request.operation):
         for operation in Op:
             with m.Case(operation):
                 m.d.comb += fixed.eq(_constant(operation))
 
-    modifiable = fixed.floating | fixed.select | (pass_.operation == Op.MOVE)
-    flush_result = fixed.flush_result & ~(pass_.denormals & KEEP_OUTPUT_DENORMALS).any()
-    scaled = flush_result & (pass_.scale != Scale.NONE)
+    modifiable = fixed.floating | fixed.select | (request.operation == Op.MOVE)
+    flush_result = fixed.flush_result & ~(request.denormals & KEEP_OUTPUT_DENORMALS).any()
+    scaled = flush_result & (request.scale != Scale.NONE)
     m.d.comb += [
         control.eq(fixed),
-        control.valid.eq(pass_.valid),
-        control.odd_beat.eq(pass_.odd_beat),
-        control.negate.eq(Mux(modifiable, pass_.negate, 0) ^ fixed.negate),
-        control.absolute.eq(Mux(modifiable, pass_.absolute, 0)),
-        control.clamp.eq(fixed.clamp & pass_.clamp),
+        control.valid.eq(request.valid),
+        control.odd_beat.eq(request.odd_beat),
+        control.negate.eq(Mux(modifiable, request.negate, 0) ^ fixed.negate),
+        control.absolute.eq(Mux(modifiable, request.absolute, 0)),
+        control.clamp.eq(fixed.clamp & request.clamp),
         control.flush_inputs.eq(
-            scaled | (fixed.flush_inputs & ~(pass_.denormals & KEEP_INPUT_DENORMALS).any())
+            scaled | (fixed.flush_inputs & ~(request.denormals & KEEP_INPUT_DENORMALS).any())
         ),
         control.flush_result.eq(flush_result),
         control.scaled.eq(scaled),
-        control.relations.eq(pass_.variant),
+        control.relations.eq(request.variant),
     ]
     for scale, step in SCALE_EXPONENTS.items():
-        with m.If(fixed.floating & (Mux(scaled, pass_.scale, Scale.NONE) == scale)):
+        with m.If(fixed.floating & (Mux(scaled, request.scale, Scale.NONE) == scale)):
             m.d.comb += [
                 control.offset.eq(ADDEND_LIMIT + step),
                 control.product_offset.eq(PRODUCT_LIMIT + step),

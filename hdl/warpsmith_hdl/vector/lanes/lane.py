@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from warpsmith_arch import limits
 from warpsmith_arch.config import Config
 from warpsmith_hdl.vector.lanes import multiply_add, normalise, rounding, unpack
-from warpsmith_hdl.vector.lanes.control import Control
+from warpsmith_hdl.vector.lanes.control import CONTROL
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
 from warpsmith_hdl.vector.lanes.window import WORD
 
@@ -55,7 +55,7 @@ class Lane(wiring.Component):
         self._config = config
         super().__init__(
             {
-                "controls": In(Control).array(step_cycles(config)[-1] + 1),
+                "controls": In(CONTROL).array(step_cycles(config)[-1] + 1),
                 "operands": In(WORD).array(limits.SOURCES),
                 "condition_in": In(1),
                 "result": Out(WORD),

@@ -7,10 +7,10 @@ from amaranth import Cat, Module
 from warpsmith_arch.config import Config
 from warpsmith_arch.ports.lanes import LaneInputs, LaneOutputs
 from warpsmith_hdl.layouts import Block
+from warpsmith_hdl.parts import delayed
 from warpsmith_hdl.shared_module import shared_copies
 from warpsmith_hdl.vector.lanes.control import decode
 from warpsmith_hdl.vector.lanes.lane import Lane
-from warpsmith_hdl.vector.lanes.pipeline import delayed
 
 
 class Lanes(Block):
@@ -27,7 +27,7 @@ class Lanes(Block):
         lanes = shared_copies("lane", lambda: Lane(self.config), self.config.lanes)
         control = decode(m, self.inputs.control).as_value()
         for cycle in range(len(lanes[0].controls)):
-            control = delayed(m, control, 1, f"control_{cycle}")
+            control = delayed(m, control, name=f"control_{cycle}", reset=False)
             m.d.comb += [lane.controls[cycle].eq(control) for lane in lanes]
         for n, lane in enumerate(lanes):
             m.submodules[f"lane_{n}"] = lane

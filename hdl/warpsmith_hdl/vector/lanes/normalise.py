@@ -7,12 +7,10 @@ that differs from the sign.
 Multiplexers pick three neighbouring chunks of the sum, and three multipliers do the rest of the shift.
 """
 
-from functools import reduce
-from operator import or_
-
 from amaranth import Cat, Const, Mux, Value
 from amaranth.utils import exact_log2
 
+from warpsmith_hdl.parts import index_of, select
 from warpsmith_hdl.vector.lanes.control import Control
 from warpsmith_hdl.vector.lanes.gates import below, differs, inverted_if, leading_zeros
 from warpsmith_hdl.vector.lanes.pipeline import Pipeline
@@ -59,7 +57,7 @@ def search(p: Pipeline, control: Control) -> None:
     p.top = p.at_least & ~(p.at_least >> 1)
     # Choosing both words of an integer sum at once gives their OR.
     p.word = Cat(p.top.word_select(n, 2).any() for n in range(CHOICES // 2)) | (control.merge << 1)
-    p.upper_half = (p.top & int("10" * (CHOICES // 2), 2)).any()
+    p.upper_half = index_of(p.top)[0]
 
     # Chunk -1 holds the extra bits.
     p.occupied = Cat(_positions(total, CHUNK * n, CHUNK * (n + 1)).any() for n in range(-1, CHUNKS))
@@ -80,7 +78,7 @@ def check_integer(p: Pipeline, control: Control) -> None:
 
 def shift_chunks(p: Pipeline, control: Control) -> None:
     padded = Cat(Const(0, WORD - EXTRA_BITS), p.total[:-1], Const(0, CHOICES * CHUNK))
-    words = reduce(or_, (Mux(chosen, padded[WORD * n :][: 2 * WORD], 0) for n, chosen in enumerate(p.word)))
+    words = select(p.word, [padded[WORD * n :][: 2 * WORD] for n in range(len(p.word))])
     picked = Mux(p.upper_half, words[CHUNK:], words[:-CHUNK])
 
     # The sign is filled in afterwards, where the set input of a flip-flop can do it.
@@ -93,7 +91,7 @@ def shift_chunks(p: Pipeline, control: Control) -> None:
             parts.append(Mux(p.negative & p.at_least[least_top], (1 << len(part)) - 1, part))
     p.picked = Cat(parts)
     p.sticky = p.sticky | (p.occupied & p.at_least[_PICKED - 1 :]).any()
-    p.chunks_shifted = ~Cat(p.upper_half, p.word[1] | p.word[3], p.word[2] | p.word[3])
+    p.chunks_shifted = ~Cat(p.upper_half, index_of(p.word))
 
 
 def count(p: Pipeline, control: Control) -> None:

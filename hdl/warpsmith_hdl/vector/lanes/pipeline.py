@@ -4,15 +4,8 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal, Value
 
+from warpsmith_hdl.parts import delayed, named
 from warpsmith_hdl.vector.lanes.control import Control
-
-
-def delayed(m: Module, value: Value, cycles: int, name: str) -> Value:
-    for cycle in range(cycles):
-        register = Signal(value.shape(), name=f"{name}_r{cycle}", reset_less=True)
-        m.d.sync += register.eq(value)
-        value = register
-    return value
 
 
 class Pipeline:
@@ -37,13 +30,11 @@ class Pipeline:
         if name.startswith("_"):
             super().__setattr__(name, value)
             return
-        signal = Signal(Value.cast(value).shape(), name=f"{self._step}_{name}")
-        self._m.d.comb += signal.eq(value)
-        self._values[name] = signal, self._cycle
+        self._values[name] = named(self._m, value, f"{self._step}_{name}"), self._cycle
 
     def __getattr__(self, name: str) -> Value:
         value, cycle = self._values[name]
-        value = delayed(self._m, value, self._cycle - cycle, f"{self._step}_{name}")
+        value = delayed(self._m, value, self._cycle - cycle, f"{self._step}_{name}", reset=False)
         self._values[name] = value, self._cycle
         return value
 

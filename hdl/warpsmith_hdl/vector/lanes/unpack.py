@@ -16,6 +16,7 @@ def modify(p: Pipeline, control: Control) -> None:
         Cat(word[:-1], (word[-1] & ~control.absolute[n]) ^ control.negate[n])
         for n, word in enumerate((p.a, p.b, p.c))
     )
+    # Cleared here, where the reset input of a flip-flop can do it.
     p.b_term = Mux(control.add_b, p.b, 0)
 
 
@@ -24,7 +25,7 @@ def _exponent(word: Value) -> Value:
 
 
 def classify(p: Pipeline, control: Control) -> None:
-    """Every flag but `normal` is clear for integers."""
+    """An integer is never zero, infinite or a NaN here. `place` is the position of the addend's last bit."""
     for name in "abc":
         word = getattr(p, name)
         exponent, has_fraction = _exponent(word), word[:FRACTION_BITS].any()
@@ -55,6 +56,7 @@ def _factor(word: Value, normal: Value, control: Control) -> Value:
 
 
 def form_terms(p: Pipeline, control: Control) -> None:
+    """The terms of `first * second + addend`."""
     a, b, c = p.a, p.b, p.c
     p.combined = Mux(
         control.logic == Logic.PASS,
