@@ -138,6 +138,9 @@ def _plain(dtype: Any) -> Any:
 def _field_dtype(field: Field) -> np.dtype[Any]:
     if issubclass(field.item, Record):
         item = _record_dtype(field.item)
+    elif field.item is bool and field.shape:
+        # Numba has no arrays of booleans within records.
+        item = np.dtype(np.uint8)
     else:
         item = np.dtype(int if issubclass(field.item, IntEnum) else field.item)
     return np.dtype((item, tuple(n.limit if isinstance(n, UpTo) else n for n in field.shape)))

@@ -53,7 +53,7 @@ def summarise(dependencies: Dependencies, arrival: Arrival, summary: Summary, co
     summary.overwrites = decoded.pipe == Pipe.VECTOR and dependencies.writes.vectors != 0
     summary.follows = (
         summary.depends >> (arrival.tag - 1 & TAGS - 1) & 1 != 0
-        or (summary.overwrites and dependencies.last_exports[arrival.warp])
+        or (summary.overwrites and dependencies.last_exports[arrival.warp] != 0)
         or waits.vm != NO_WAIT
         or waits.lgkm != NO_WAIT
         or waits.stores
