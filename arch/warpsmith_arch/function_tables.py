@@ -45,6 +45,8 @@ def _logarithm_ratio(argument: Reals) -> Reals:
     return np.log1p(np.where(t < 0, t / 2, t)) / np.log(2) / t
 
 
+# An argument that was truncated or complemented stands for the middle of its last place.
+_HALF_PLACE = 0.5 / 2**ARGUMENT_BITS
 # The logarithm and the sine are divided by their argument, to stay accurate where they come near zero.
 _CURVES: dict[Table, Callable[[Reals], Reals]] = {
     Table.RECIPROCAL_ROOT: lambda x: 2 / np.sqrt(1 + x),
@@ -52,10 +54,9 @@ _CURVES: dict[Table, Callable[[Reals], Reals]] = {
     Table.ROOT: lambda x: np.sqrt(1 + x),
     Table.ROOT_ODD: lambda x: np.sqrt(2 + 2 * x),
     Table.RECIPROCAL: lambda x: 2 / (1 + x),
-    # Its argument was truncated, so it stands for the middle of its last place.
-    Table.EXP2: lambda x: np.exp2(x + 0.5 / 2**ARGUMENT_BITS),
+    Table.EXP2: lambda x: np.exp2(x + _HALF_PLACE),
     Table.LOG2: _logarithm_ratio,
-    Table.SINE: lambda x: np.sin(np.pi / 2 * x) / x,
+    Table.SINE: lambda x: np.pi / 2 * np.sinc((x + _HALF_PLACE) / 2),
 }
 
 _NODES = 16
