@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tests.memory.reference import OPCODES, WORD, Instruction, Reference
+from tests.memory.view import View
 from warpsmith_arch import limits
 from warpsmith_arch.isa.opcode import Trait
 from warpsmith_arch.launch import LDS_GRANULE
 from warpsmith_model.jit import entry
 from warpsmith_model.memory import bus_memory, unit
+from warpsmith_model.primitives import copy
 
 # The first part of memory is never written. Each partition has a part of its own after it, and then scratch.
 PART_BYTES = 32 * 1024
@@ -20,10 +22,20 @@ SCRATCH_BYTES = 24
 LINE_BYTES = 4 * limits.INSTRUCTION_LINE_DWORDS
 # Scalar loads in flight in one warp must have different registers.
 _MOST_PENDING = 6
+_GROUPS = 2
 _PATIENCE = 30_000
 
-tick = entry(getattr(unit.tick, "py_func", unit.tick))
-_tick_bus = entry(getattr(bus_memory.tick, "py_func", bus_memory.tick))
+
+@entry
+def tick(stage, config):
+    unit.tick(stage, config)
+
+
+@entry
+def serve(bus, request, inputs, memory, config):
+    """Gives `inputs` what the bus says in this cycle, and then ticks the bus."""
+    copy(inputs, bus.outputs)
+    bus_memory.tick(bus, request, memory, config)
 
 
 @dataclass
@@ -50,70 +62,81 @@ class Partition:
 
 
 class Harness:
-    """`gaps`, `refusals` and `fetches` are chances on each cycle. Even and odd warps are different groups."""
+    """`gaps`, `refusals` and `fetches` are chances on each cycle. No instruction is sent for `pause` cycles
+    after a start or a retirement, or while another is pending. Even and odd warps are different groups.
+    """
 
-    def __init__(self, config, seed=0, *, gaps=0.0, refusals=0.0, fetches=0.0, groups=2):
-        self.config, self.random, self.groups = config, random.Random(seed), groups
+    def __init__(self, config, seed=0, *, gaps=0.0, refusals=0.0, fetches=0.0, pause=0):
+        self.config, self.random, self.pause = config, random.Random(seed), pause
         self.gaps, self.refusals, self.fetches = gaps, refusals, fetches
-        self.unit, self.cycle, self.done = unit.MemoryUnit.new(), 0, []
+        units = unit.MemoryUnit.array(1)
+        self.unit, self.cycle, self.done = units[0], 0, []
+        self.inputs, self.outputs = View(units["inputs"]), View(units["outputs"])
+        self.hits = self.misses = 0
         size = SCRATCH_ADDRESS + config.warps * config.warp_size * SCRATCH_BYTES
         self.memory = np.random.default_rng(seed).integers(0, 256, size, np.uint8)
         self.memory[SCRATCH_ADDRESS:] = 0
-        self.lds_bytes = config.lds_bytes // config.partitions // groups
+        self.lds_bytes = config.lds_bytes // config.partitions // _GROUPS
         assert self.lds_bytes % LDS_GRANULE == 0
         self.reference = Reference(
             self.memory, config.warp_size, self.lds_bytes, SCRATCH_BYTES, self.group_of
         )
-        launch = self.unit.inputs.launch
+        launch = self.inputs.launch
         launch.lds_bytes, launch.scratch_address, launch.scratch_bytes = (
             self.lds_bytes,
             SCRATCH_ADDRESS,
             SCRATCH_BYTES,
         )
-        self.requests = [self.unit.inputs.partitions[n] for n in range(config.partitions)]
-        self.replies = [self.unit.outputs.partitions[n] for n in range(config.partitions)]
+        self.requests = self.inputs.partitions[: config.partitions]
+        self.replies = self.outputs.partitions[: config.partitions]
 
     def group_of(self, slot):
-        return slot % (self.groups * self.config.partitions)
+        return slot % (_GROUPS * self.config.partitions)
 
     def rewrite(self, address, content):
         """What the host does between launches."""
         self.memory[address : address + len(content)] = np.frombuffer(content, np.uint8)
         self.reference.memory[address : address + len(content)] = content
 
-    def run(self, *programs, faults=False):
+    def play(self, cycles):
+        """Runs the model alone."""
         record = self.config.record()
-        for _ in self.launch(*programs, faults=faults):
+        for _ in cycles:
             tick(self.unit, record)
+            self.hits += self.outputs.l1_hit
+            self.misses += self.outputs.l1_miss
         return self
+
+    def run(self, *programs, faults=False):
+        return self.play(self.launch(*programs, faults=faults))
 
     def launch(self, *programs, faults=False):
         """Yields once a cycle. With `faults`, nothing is checked, and it ends a little after a fault."""
-        inputs, outputs, record = self.unit.inputs, self.unit.outputs, self.config.record()
-        bus, partitions = bus_memory.BusMemory.new(), [Partition(deque(program)) for program in programs]
+        outputs, record, bus = self.outputs, self.config.record(), bus_memory.BusMemory.new()
+        partitions, ports = [Partition(deque(program)) for program in programs], self.unit.inputs.bus
+        request, faulted = self.unit.outputs.request, 0
         self.faults, self.progress = faults, self.cycle
         yield from self._start()
         while outputs.busy or any(p.program or p.pending or p.words or p.line for p in partitions):
             for number, partition in enumerate(partitions):
                 self._receive(partition, self.requests[number], self.replies[number])
                 self._send(partition, number, self.requests[number], self.replies[number])
-            inputs.bus = bus.outputs
-            _tick_bus(bus, outputs.request, self.memory, record)
+            serve(bus, request, ports, self.memory, record)
             yield
             self.cycle += 1
             assert self.cycle < self.progress + _PATIENCE, "the unit hangs"
             if any(replies.fault.valid for replies in self.replies):
-                assert faults, f"it faults: {outputs.access}"
-                if self.cycle > self.progress + 100:
+                assert faults, f"it faults: {self.unit.outputs.access}"
+                faulted += 1
+                if faulted == 100:
                     return
-        inputs.bus = bus_memory.BusMemory.new().outputs
         assert not faults, "nothing faulted"
         assert self.memory[:SCRATCH_ADDRESS].tobytes() == self.reference.memory[:SCRATCH_ADDRESS]
 
     def _start(self):
-        self.unit.inputs.start = True
+        self.inputs.start = True
         yield
-        self.unit.inputs.start = False
+        self.inputs.start = False
         for warp in range(self.config.partition_warps):
             for number, requests in enumerate(self.requests):
                 start, group = requests.warp_start, self.group_of(warp * self.config.partitions + number)
@@ -132,6 +155,8 @@ class Harness:
             word.values[: self.config.lanes] = partition.words.popleft()
 
         sends = partition.may_send and bool(partition.program) and not partition.words
+        if self.pause and (partition.pending or self.cycle < self.progress + self.pause):
+            sends = False
         if sends:
             same_warp = [p for p in partition.pending if p.instruction.warp == partition.program[0].warp]
             sends = len(same_warp) < _MOST_PENDING and self.random.random() >= self.gaps

@@ -7,19 +7,24 @@ from warpsmith_arch import limits
 _CORNERS = (0, 1, 2, 3, 0x7FFF_FFFF, 0x8000_0000, WORD, 0x80, 0x8000)
 
 
-def random_program(harness, partition, length, names=None):
-    """Without `names`, every opcode comes once before any comes again."""
-    chance, program = harness.random, []
-    while len(program) < length:
-        for name in chance.sample(names or list(OPCODES), len(names or OPCODES)):
-            program.append(random_instruction(harness, partition, name))
-    return program[:length]
+def random_programs(harness, length):
+    """One for each partition, `length` instructions in all. No opcode comes twice before each came once."""
+    names, partitions = [], harness.config.partitions
+    while len(names) < length:
+        names += harness.random.sample(list(OPCODES), len(OPCODES))
+    return [
+        [random_instruction(harness, n, name) for name in names[n:length:partitions]]
+        for n in range(partitions)
+    ]
 
 
 def random_instruction(harness, partition, name):
     chance, threads = harness.random, harness.config.warp_size
     warp = chance.randrange(min(harness.config.partition_warps, 4))
     instruction = Instruction(name, warp, _exec_mask(chance, threads), glc=chance.random() < 0.5)
+    if atomic_name(name) and chance.random() < 0.9:
+        # Atomics take a thread at a time, and would fill most of the run.
+        instruction.exec_mask &= 0b1011 << chance.randrange(threads) | 1 << chance.randrange(threads)
     if name.startswith("s_"):
         instruction.offset, instruction.scalar_offset = chance.randrange(-99, 99), chance.getrandbits(32)
         address = PART_BYTES * chance.choice((0, 1 + partition)) + chance.randrange(400)

@@ -14,6 +14,7 @@ from warpsmith_arch.ports.memory import Space
 from warpsmith_arch.ports.memory_stages import BANKS, Action, Origin
 from warpsmith_hdl.layouts import layout
 from warpsmith_hdl.memory.records import AddressRow, Dwords, LaneNumbers, Layouts
+from warpsmith_hdl.parts import named
 
 # Bit `lower` of row `upper` says something of those two lanes. The other half is zero.
 Pairs = data.ArrayLayout(BANKS, BANKS)
@@ -146,7 +147,7 @@ class Addresses(wiring.Component):
         bounded = step.space.matches(Space.LDS, Space.SCRATCH)
         last_byte = Cat(size != Size.B8, size == Size.B32)
         for lane, address in enumerate(summed.addresses):
-            end = address.as_value() | last_byte
+            end = Cat(address.byte | last_byte, address.bank, address.block)
             beyond = end[width:].any() | (end[:width] >= summed.limit)
             checks = accesses & self.next_mask[lane]
             m.d.comb += [
@@ -158,9 +159,9 @@ class Addresses(wiring.Component):
     def _compare(self, m: Module, summed: data.View, following: data.View) -> None:
         step, addresses = summed.step, summed.addresses
         # A thread's scratch is all in the bank of its lane, so there a row is one dword of eight threads.
-        scratch = step.space == Space.SCRATCH
-        exclusive = step.action.matches(Action.WRITE, Action.SCATTER)
-        permutes = step.action.matches(Action.GATHER, Action.SCATTER)
+        scratch = named(m, step.space == Space.SCRATCH, "scratch")
+        exclusive = named(m, step.action.matches(Action.WRITE, Action.SCATTER), "exclusive")
+        permutes = named(m, step.action.matches(Action.GATHER, Action.SCATTER), "permutes")
         for lane, address in enumerate(addresses):
             m.d.comb += following.banks[lane].eq(Mux(scratch, lane, address.bank))
         for lower, upper in combinations(range(BANKS), 2):

@@ -9,7 +9,13 @@ from warpsmith_arch.isa.memory_ops import Size
 from warpsmith_arch.ports.memory import BLOCK_BYTES
 from warpsmith_arch.ports.memory_stages import BANK_STAGES, BANKS, Action, Target
 from warpsmith_hdl.memory.atomics import Atomics
-from warpsmith_hdl.memory.records import Dwords, Layouts, block_ram, pick
+from warpsmith_hdl.memory.logic import (
+    Choice,
+    choice,
+    choose,
+)
+from warpsmith_hdl.memory.records import Dwords, Layouts
+from warpsmith_hdl.parts import Ram, delayed, named, one_hot
 
 
 class Banks(wiring.Component):
@@ -36,98 +42,123 @@ class Banks(wiring.Component):
                 "busy": Out(1),
             }
         )
+        self._aligned = [Signal(32, name=f"aligned_{n}") for n in range(BANKS)]
+        self._byte_enables = Signal(BLOCK_BYTES, name="byte_enables", reset_less=True)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.atomics = atomics = Atomics()
-        names = ("reading", "selected", "crossed")
-        reading, selected, crossed = (
-            Signal(self.layouts.direct, name=name, reset_less=True) for name in names
-        )
+        direct = self.direct.placed
+        entering = data.View(self.layouts.route, Mux(self.loads, self.load.route, direct.route))
+        reading = delayed(m, entering, name="reading", reset=False)
+        selected = delayed(m, reading, name="selected", reset=False)
+        crossed = delayed(m, selected, name="crossed", reset=False)
+        # What a queued load has no use for.
+        rest = delayed(m, self.direct, BANK_STAGES, name="rest", reset=False)
         valid, lds_writes = Signal(BANK_STAGES), Signal(BANK_STAGES)
-        entering, route = self.direct.placed.route, crossed.placed.route
         m.d.sync += [
             valid.eq(Cat(self.enters | self.loads, valid)),
-            lds_writes.eq(Cat(self.enters & (entering.delivery.target == Target.LDS), lds_writes)),
-            reading.eq(self.direct),
-            selected.eq(reading),
-            crossed.eq(selected),
+            lds_writes.eq(Cat(self.enters & (direct.route.delivery.target == Target.LDS), lds_writes)),
         ]
-        with m.If(self.loads):
-            m.d.sync += reading.placed.route.eq(self.load.route)
-        self._select(m, reading.placed, selected.placed, crossed.placed, lds_writes[-1], atomics.new_value)
-        self._cross(m, selected.placed, crossed.placed)
-        self._align(m, crossed.placed)
+
+        lds, l1 = self._lds(m, lds_writes[-1], rest.placed.lds_rows), self._l1(m)
+        values = self._cross(m, reading, selected, self._select(m, reading, lds, l1, atomics.new_value))
+        self._align(m, selected, values)
         m.d.comb += [
-            atomics.value.eq(crossed.placed.values[0]),
-            atomics.function.eq(crossed.placed.function),
-            atomics.takes_operand.eq(self.leaves & (route.action == Action.OPERAND)),
-            atomics.takes_old.eq(self.leaves & (route.action == Action.ATOMIC_READ)),
-            atomics.starts_write.eq(self.enters & (entering.action == Action.ATOMIC_WRITE)),
+            atomics.value.eq(values[0]),
+            atomics.function.eq(rest.placed.function),
+            atomics.takes_operand.eq(self.leaves & (crossed.action == Action.OPERAND)),
+            atomics.takes_old.eq(self.leaves & (crossed.action == Action.ATOMIC_READ)),
+            atomics.starts_write.eq(self.enters & (direct.route.action == Action.ATOMIC_WRITE)),
             self.atomic_is_ready.eq(atomics.ready),
             self.lds_is_written.eq(lds_writes.any()),
             self.busy.eq(valid.any()),
             self.leaves.eq(valid[-1]),
-            self.result.delivery.eq(route.delivery),
-            self.result.mask.eq(route.mask),
-            self.result.block.eq(crossed.placed.block),
-            self.result.row.eq(crossed.row),
-            self.result.updates_l1.eq(crossed.updates_l1),
+            self.result.delivery.eq(crossed.delivery),
+            self.result.mask.eq(crossed.mask),
+            self.result.block.eq(rest.placed.block),
+            self.result.row.eq(rest.row),
+            self.result.updates_l1.eq(rest.updates_l1),
+            self.result.byte_enables.eq(self._byte_enables),
+            self.result.values.eq(Cat(self._aligned)),
         ]
         return m
 
-    def _select(
-        self,
-        m: Module,
-        reading: data.View,
-        selected: data.View,
-        leaving: data.View,
-        writes_lds: Value,
-        new_value: Value,
-    ) -> None:
-        route = reading.route
-        reads = route.action.matches(Action.READ, Action.ATOMIC_READ)
-        for bank in range(BANKS):
-            lds_write, lds = block_ram(m, f"lds_{bank}", 32, len(self.layouts.lds_row), granularity=8)
-            l1_write, l1 = block_ram(m, f"l1_{bank}", 32, len(self.layouts.l1_row), granularity=8)
-            m.d.comb += [
-                lds.addr.eq(self.direct.placed.lds_rows[bank]),
-                lds_write.en.eq(Mux(writes_lds, self.result.byte_enables.word_select(bank, 4), 0)),
-                lds_write.addr.eq(leaving.lds_rows[bank]),
-                lds_write.data.eq(self.result.values[bank]),
-                l1.addr.eq(self.load.row),
-                l1_write.en.eq(self.l1_enables.word_select(bank, 4)),
-                l1_write.addr.eq(self.l1_row),
-                l1_write.data.eq(self.l1_values[bank]),
-            ]
-            carried = reading.values[bank]
-            if bank == 0:
-                carried = Mux(route.action == Action.ATOMIC_WRITE, new_value, carried)
-            m.d.sync += selected.values[bank].eq(Mux(reads, Mux(route.cached, l1.data, lds.data), carried))
-
-    def _cross(self, m: Module, selected: data.View, crossed: data.View) -> None:
-        """A bank that a store leaves alone shows zero on the bus."""
-        route = selected.route
-        for output, source in enumerate(route.sources):
-            unused = (route.delivery.target == Target.BUS) & ~route.mask[output]
-            m.d.sync += crossed.values[output].eq(Mux(unused, 0, pick(list(selected.values), source)))
-
-    def _align(self, m: Module, crossed: data.View) -> None:
-        """A store's narrow value is repeated over its dword, and a d16 load's is in both halves."""
-        route, form = crossed.route, crossed.route.delivery.form
-        is_byte, is_dword = form.size == Size.B8, form.size == Size.B32
-        stores = route.action == Action.WRITE
-        repeats = stores | form.low_half | form.high_half
-        for lane, (value, offset) in enumerate(zip(crossed.values, route.bytes, strict=True)):
-            half = Mux(~is_dword & Mux(stores, form.high_half, offset[1]), value[16:], value[:16])
-            byte = Mux(is_byte & ~stores & offset[0], half[8:], half[:8])
-            sign = form.signed & Mux(is_byte, byte[-1], half[-1])
-            lower = Cat(byte, Mux(is_byte, Mux(stores, byte, sign.replicate(8)), half[8:]))
-            upper = Mux(is_dword, value[16:], Mux(repeats, lower, sign.replicate(16)))
-            enables = Cat(
-                is_dword | (offset[1] == n >> 1) & (~is_byte | (offset[0] == n & 1)) for n in range(4)
+    def _lds(self, m: Module, writes: Value, written_rows: data.View) -> list[Value]:
+        banks = [Ram(m, f"lds_{n}", 32, len(self.layouts.lds_row), granularity=8) for n in range(BANKS)]
+        for n, bank in enumerate(banks):
+            bank.write(
+                Mux(writes, self._byte_enables.word_select(n, 4), 0), written_rows[n], self._aligned[n]
             )
-            m.d.comb += [
-                self.result.values[lane].eq(Cat(lower, upper)),
-                self.result.byte_enables.word_select(lane, 4).eq(Mux(route.mask[lane], enables, 0)),
-            ]
+        return [bank.read_next(row) for bank, row in zip(banks, self.direct.placed.lds_rows, strict=True)]
+
+    def _l1(self, m: Module) -> list[Value]:
+        banks = [Ram(m, f"l1_{n}", 32, len(self.layouts.l1_row), granularity=8) for n in range(BANKS)]
+        for n, bank in enumerate(banks):
+            bank.write(self.l1_enables.word_select(n, 4), self.l1_row, self.l1_values[n])
+        return [bank.read_next(self.load.row) for bank in banks]
+
+    def _select(
+        self, m: Module, reading: data.View, lds: list[Value], l1: list[Value], new_value: Value
+    ) -> list[Value]:
+        """A read's own values are ones for LDS and zeros for the L1, so that one LUT picks each bit."""
+        actions = self.direct.placed.route.action.matches(Action.READ, Action.ATOMIC_READ)
+        reads, selected = delayed(m, self.loads | actions, name="reads", reset=False), []
+        for n, arriving in enumerate(self.direct.placed.values):
+            own = delayed(m, Mux(self.loads, 0, arriving), name=f"own_{n}", reset=False)
+            if n == 0:
+                own = named(m, Mux(reading.action == Action.ATOMIC_WRITE, new_value, own), "own_or_new")
+            value = Mux(reads, own & lds[n] | ~own & l1[n], own)
+            selected.append(delayed(m, value, name=f"selected_{n}", reset=False))
+        return selected
+
+    def _cross(self, m: Module, reading: data.View, selected: data.View, values: list[Value]) -> list[Value]:
+        """A bank that a store leaves alone shows zero on the bus."""
+        crossed = []
+        for n, source in enumerate(reading.sources):
+            decoded = data.View(Choice, choice(named(m, one_hot(1, source, BANKS), f"source_{n}")))
+            chosen = delayed(m, decoded, name=f"choice_{n}", reset=False)
+            unused = (selected.delivery.target == Target.BUS) & ~selected.mask[n]
+            value = Mux(unused, 0, choose(m, chosen, values))
+            crossed.append(delayed(m, value, name=f"crossed_{n}", reset=False))
+        return crossed
+
+    def _align(self, m: Module, selected: data.View, values: list[Value]) -> None:
+        """A store's narrow value is repeated over its dword, and a d16 load's is in both halves."""
+
+        def control(value: Value, name: str) -> Value:
+            return delayed(m, value, name=name, reset=False)
+
+        form, stores = selected.delivery.form, selected.action == Action.WRITE
+        is_byte, is_dword = form.size == Size.B8, form.size == Size.B32
+        was_byte, was_dword, signed = (
+            control(is_byte, "byte"),
+            control(is_dword, "dword"),
+            control(form.signed, "signed"),
+        )
+        extends_byte = control(is_byte & ~stores, "extends_byte")
+        extends_half = control(~(is_dword | stores | form.low_half | form.high_half), "extends_half")
+        enables = []
+        for n, (value, offset) in enumerate(zip(values, selected.bytes, strict=True)):
+            high_half = control(~is_dword & Mux(stores, form.high_half, offset[1]), f"high_half_{n}")
+            high_byte = control(is_byte & ~stores & offset[0], f"high_byte_{n}")
+            half = named(m, Mux(high_half, value[16:], value[:16]), f"half_{n}")
+            byte = named(m, Mux(high_byte, half[8:], half[:8]), f"byte_{n}")
+            sign = signed & Mux(was_byte, byte[-1], half[-1])
+            lower = named(
+                m, Cat(byte, _pick_or_fill(m, was_byte, byte, half[8:], extends_byte, sign)), f"lower_{n}"
+            )
+            m.d.comb += self._aligned[n].eq(
+                Cat(lower, _pick_or_fill(m, was_dword, value[16:], lower, extends_half, sign))
+            )
+            places = (is_dword | (offset[1] == k >> 1) & (~is_byte | (offset[0] == k & 1)) for k in range(4))
+            enables.append(Mux(selected.mask[n], Cat(places), 0))
+        m.d.sync += self._byte_enables.eq(Cat(enables))
+
+
+def _pick_or_fill(
+    m: Module, takes_first: Value, first: Value, second: Value, fills: Value, sign: Value
+) -> Value:
+    """One of two values, or copies of `sign`, in one LUT a bit."""
+    control = named(m, Mux(fills, sign, takes_first), "pick_or_sign")
+    return Mux(fills, control.replicate(len(first)), Mux(control, first, second))

@@ -13,7 +13,11 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.ports.memory import BusInputs, BusRequest
 from warpsmith_arch.ports.memory_stages import BLOCK_BITS, LINE_BLOCKS, MOST_UNACKNOWLEDGED_WRITES, STAMP_BITS
 from warpsmith_hdl.layouts import layout
-from warpsmith_hdl.memory.records import Dwords, Layouts, count, is_outstanding
+from warpsmith_hdl.memory.logic import (
+    count,
+    is_outstanding,
+)
+from warpsmith_hdl.memory.records import Dwords, Layouts
 
 
 class BusPort(wiring.Component):

@@ -12,19 +12,18 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.launch import Launch
 from warpsmith_arch.ports.common import Cause, Fault
 from warpsmith_arch.ports.memory import Access, Space
-from warpsmith_arch.ports.memory_stages import BANK_BITS, BANKS, BLOCK_BITS, Action, Target
+from warpsmith_arch.ports.memory_stages import BANKS, BLOCK_BITS, Action, Target
 from warpsmith_hdl.layouts import layout
 from warpsmith_hdl.memory.addresses import checked_layout
-from warpsmith_hdl.memory.records import (
-    BLOCK_NUMBER_BITS,
-    AddressRow,
-    Dwords,
-    LaneNumbers,
-    Layouts,
+from warpsmith_hdl.memory.logic import (
+    Choice,
+    choice,
+    choose,
+    lane_of,
     lowest_bit,
-    lowest_index,
-    pick,
 )
+from warpsmith_hdl.memory.records import Address, AddressRow, Dwords, LaneNumbers, Layouts
+from warpsmith_hdl.parts import named
 
 
 class Coalescer(wiring.Component):
@@ -55,14 +54,18 @@ class Coalescer(wiring.Component):
         )
         members = {"step": self.layouts.step, "addresses": AddressRow, "values": Dwords, "banks": LaneNumbers}
         # The lowest waiting lane, of all and of each bank.
-        members |= {"leader": BANK_BITS, "owners": LaneNumbers, "lds_row": self.layouts.lds_row, "outside": 1}
+        members |= {"leader": Choice, "owners": data.ArrayLayout(Choice, BANKS)}
+        members |= {"lds_row": self.layouts.lds_row, "outside": 1}
         self._cut = Signal(data.StructLayout(members), name="cut", reset_less=True)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         checked, cut = self.checked, self._cut
         waiting, faulty, is_last, fresh = Signal(BANKS), Signal(), Signal(), Signal()
-        lanes, ends = self._choose_lanes(m, waiting), Signal.like(self.next_retires)
+        first_of_bank = named(
+            m, waiting & ~Cat((waiting & row).any() for row in checked.same_bank), "first_of_bank"
+        )
+        lanes, ends = self._choose_lanes(m, waiting, first_of_bank), Signal.like(self.next_retires)
         clashes = Cat(waiting[lane] & (waiting & checked.clash[lane]).any() for lane in range(BANKS))
         m.d.comb += [is_last.eq(~clashes.any()), self.advance.eq(self.moves & is_last & ~faulty)]
         with m.If(self.advance):
@@ -83,21 +86,22 @@ class Coalescer(wiring.Component):
                 cut.addresses.eq(checked.addresses),
                 cut.values.eq(checked.values),
                 cut.banks.eq(checked.banks),
-                cut.leader.eq(lowest_index(waiting)),
+                cut.leader.eq(choice(lowest_bit(m, waiting))),
                 cut.lds_row.eq(self.lds_row),
                 cut.outside.eq(checked.outside.any()),
             ]
             for bank, owner in enumerate(cut.owners):
-                m.d.sync += owner.eq(lowest_index(waiting & Cat(wanted == bank for wanted in checked.banks)))
+                in_bank = Cat(wanted == bank for wanted in checked.banks)
+                m.d.sync += owner.eq(choice(named(m, first_of_bank & in_bank, f"owner_{bank}")))
         self._show(m, fresh)
-        self._route(m)
-        self._place(m)
+        leader = data.View(Address, choose(m, cut.leader, list(cut.addresses)))
+        self._route(m, leader, self._find_rows(m))
+        self._find_block(m, leader)
         return m
 
-    def _choose_lanes(self, m: Module, waiting: Value) -> Value:
+    def _choose_lanes(self, m: Module, waiting: Value, first_of_bank: Value) -> Value:
         checked, step, lanes = self.checked, self.checked.step, Signal(BANKS)
-        first_of_bank = waiting & ~Cat((waiting & row).any() for row in checked.same_bank)
-        leaders = Mux(step.space == Space.LDS, first_of_bank, lowest_bit(waiting))
+        leaders = named(m, Mux(step.space == Space.LDS, first_of_bank, lowest_bit(m, waiting)), "leaders")
         candidates = Mux(step.action.matches(Action.WRITE, Action.SCATTER), first_of_bank, waiting)
         m.d.comb += lanes.eq(candidates & ~Cat((leaders & row).any() for row in checked.clash))
         return lanes
@@ -126,10 +130,21 @@ class Coalescer(wiring.Component):
             self.fault_partition.eq(step.delivery.partition),
         ]
 
-    def _route(self, m: Module) -> None:
+    def _find_rows(self, m: Module) -> list[data.View]:
+        """Sets each bank's row of LDS, and gives what else the bank needs of its owner."""
+        cut, row_bits = self._cut, len(self._cut.lds_row)
+        claim = data.StructLayout({"row": row_bits, "byte": 2, "goes": 1})
+        claims = [
+            Cat(address.block[:row_bits], address.byte, goes)
+            for address, goes in zip(cut.addresses, cut.step.mask, strict=True)
+        ]
+        owners = [data.View(claim, choose(m, owner, claims)) for owner in cut.owners]
+        m.d.comb += self.placed.lds_rows.eq(Cat((cut.lds_row + owner.row)[:row_bits] for owner in owners))
+        return owners
+
+    def _route(self, m: Module, leader: data.View, owners: list[data.View]) -> None:
         """An atomic's operands and its old value go to output 0, and its new value comes from input 0."""
-        cut, step, route = self._cut, self._cut.step, self.placed.route
-        byte_offsets = [address.byte for address in cut.addresses]
+        cut, step, route = self._cut, self._cut.step, Signal(self.layouts.route)
         m.d.comb += [route.delivery.eq(step.delivery), route.mask.eq(step.mask), route.sources.eq(cut.banks)]
         with m.If(step.mask.any()):
             m.d.comb += route.action.eq(step.action)
@@ -138,32 +153,29 @@ class Coalescer(wiring.Component):
             m.d.comb += route.delivery.target.eq(Target.NONE)
 
         with m.If(step.action.matches(Action.WRITE, Action.ATOMIC_WRITE, Action.SCATTER)):
-            reached = Cat((step.mask & Cat(n == bank for n in cut.banks)).any() for bank in range(BANKS))
+            reached = Cat(owner.goes for owner in owners)
             m.d.comb += [
                 route.mask.eq(Mux(step.action == Action.SCATTER, reached & step.partner_mask, reached)),
-                route.sources.eq(Mux(step.action == Action.ATOMIC_WRITE, 0, cut.owners)),
-                route.bytes.eq(Cat(pick(byte_offsets, owner) for owner in cut.owners)),
+                route.sources.eq(Mux(step.action == Action.ATOMIC_WRITE, 0, Cat(map(lane_of, cut.owners)))),
+                route.bytes.eq(Cat(owner.byte for owner in owners)),
             ]
         with m.Else():
-            m.d.comb += route.bytes.eq(Cat(byte_offsets))
-            leaders_bank = pick(list(cut.banks), cut.leader)
-            m.d.comb += route.sources[0].eq(Mux(step.action == Action.OPERAND, cut.leader, leaders_bank))
+            by_lane = (step.action == Action.OPERAND) | (step.space == Space.SCRATCH)
+            m.d.comb += [
+                route.bytes.eq(Cat(address.byte for address in cut.addresses)),
+                route.sources[0].eq(Mux(by_lane, lane_of(cut.leader), leader.bank)),
+            ]
+        m.d.comb += [
+            self.placed.route.eq(route),
+            self.placed.function.eq(step.function),
+            self.placed.values.eq(cut.values),
+        ]
 
-    def _place(self, m: Module) -> None:
-        cut, step, placed, config = self._cut, self._cut.step, self.placed, self.config
-        m.d.comb += [placed.function.eq(step.function), placed.values.eq(cut.values)]
-        lane_rows = [address.block[: len(cut.lds_row)] for address in cut.addresses]
-        for owner, row in zip(cut.owners, placed.lds_rows, strict=True):
-            m.d.comb += row.eq(cut.lds_row + pick(lane_rows, owner))
-
-        leader = Signal(32)
-        m.d.comb += leader.eq(pick(list(cut.addresses), cut.leader))
-        # Scratch holds the first dword of every thread, then the second of every thread, and so on.
-        dword = leader[2 : self._scratch_bits()]
-        rows = [dword << bit for bit in range(config.warps.bit_length()) if config.warps >> bit & 1]
-        row = Cat(self._slot(), dword) if len(rows) == 1 else sum(rows, self._slot())
-        scratch = self.scratch_address[BLOCK_BITS:] + Cat(step.delivery.octet, row)[:BLOCK_NUMBER_BITS]
-        m.d.comb += placed.block.eq(Mux(step.space == Space.SCRATCH, scratch, leader[BLOCK_BITS:]))
-
-    def _scratch_bits(self) -> int:
-        return layout(Launch, self.config)["scratch_bytes"].width
+    def _find_block(self, m: Module, leader: data.View) -> None:
+        """Scratch holds the first dword of every thread, then the second of every thread, and so on."""
+        step, warps = self._cut.step, self.config.warps
+        dword = Cat(leader.bank, leader.block)[: layout(Launch, self.config)["scratch_bytes"].width - 2]
+        terms = [dword << bit for bit in range(warps.bit_length()) if warps >> bit & 1]
+        row = Cat(self._slot(), dword) if len(terms) == 1 else sum(terms, self._slot())
+        scratch = self.scratch_address[BLOCK_BITS:] + Cat(step.delivery.octet, row)
+        m.d.comb += self.placed.block.eq(Mux(step.space == Space.SCRATCH, scratch, leader.block))

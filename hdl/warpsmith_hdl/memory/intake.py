@@ -18,7 +18,8 @@ from warpsmith_arch.ports.memory_stages import (
     WORD_QUEUE_DEPTH,
 )
 from warpsmith_hdl.layouts import layout
-from warpsmith_hdl.memory.records import SERIAL_BITS, Layouts, lut_ram
+from warpsmith_hdl.memory.records import SERIAL_BITS, Layouts
+from warpsmith_hdl.parts import Ram
 
 _LINE_BITS = (4 * limits.INSTRUCTION_LINE_DWORDS - 1).bit_length()
 
@@ -53,15 +54,10 @@ class Intake(wiring.Component):
         m = Module()
         self._queue_jobs(m)
         self._queue_words(m)
-        write, read = lut_ram(m, "lds_addresses", self.layouts.lds_row, self.config.partition_warps)
+        lds_rows = Ram(m, "lds_rows", self.layouts.lds_row, self.config.partition_warps)
         start = self.requests.warp_start
-        m.d.comb += [
-            write.en.eq(start.valid),
-            write.addr.eq(start.warp),
-            write.data.eq(start.lds_address[BLOCK_BITS:]),
-            read.addr.eq(self.warp),
-            self.lds_row.eq(read.data),
-        ]
+        lds_rows.write(start.valid, start.warp, start.lds_address[BLOCK_BITS:])
+        m.d.comb += self.lds_row.eq(lds_rows.read_now(self.warp))
         return m
 
     def _queue_jobs(self, m: Module) -> None:
@@ -122,15 +118,9 @@ class Intake(wiring.Component):
         return job
 
     def _queue_words(self, m: Module) -> None:
-        write, read = lut_ram(m, "words", len(self.word), WORD_QUEUE_DEPTH)
-        first_kept = Signal(SERIAL_BITS, name="oldest_word")
-        m.d.comb += [
-            write.en.eq(self.requests.word.valid),
-            write.addr.eq(self.words_in),
-            write.data.eq(self.requests.word.values),
-            read.addr.eq(self.word_row),
-            self.word.eq(read.data),
-        ]
+        words, first_kept = Ram(m, "words", len(self.word), WORD_QUEUE_DEPTH), Signal(SERIAL_BITS)
+        words.write(self.requests.word.valid, self.words_in, self.requests.word.values)
+        m.d.comb += self.word.eq(words.read_now(self.word_row))
         with m.If(self.requests.word.valid):
             m.d.sync += self.words_in.eq(self.words_in + 1)
         with m.If(self.frees):

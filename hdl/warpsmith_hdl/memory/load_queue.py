@@ -2,11 +2,15 @@
 
 from amaranth import Module, Signal
 from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.ports.memory_stages import STAMP_BITS
-from warpsmith_hdl.memory.records import Layouts, block_ram, count
+from warpsmith_hdl.memory.logic import (
+    count,
+)
+from warpsmith_hdl.memory.records import Layouts
 
 
 class LoadQueue(wiring.Component):
@@ -35,7 +39,10 @@ class LoadQueue(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         depth = self.config.load_queue_depth
-        write, head = block_ram(m, "entries", self.layouts.load, depth)
+        m.submodules.entries = entries = Memory(
+            shape=self.layouts.load, depth=depth, init=[], attrs={"no_rw_check": 1}
+        )
+        write, head = entries.write_port(), entries.read_port()
         has_head, pops, read = Signal(), Signal(), Signal(range(2 * depth))
         unused_fills, leaving = Signal(range(depth + 1)), Signal(self.layouts.load, reset_less=True)
         has_line = has_head & (~head.data.awaits_fill | unused_fills.any())

@@ -1,10 +1,6 @@
-"""What moves through the memory unit, and small helpers that its stages share."""
+"""What moves through the memory unit."""
 
-from collections.abc import Sequence
-
-from amaranth import Array, Cat, Module, Mux, Value
 from amaranth.lib import data
-from amaranth.lib.memory import Memory, ReadPort, WritePort
 
 from warpsmith_arch import limits
 from warpsmith_arch.config import Config
@@ -150,46 +146,3 @@ class Layouts:
                 "values": Dwords,
             }
         )
-
-
-def pick(items: Sequence[Value], index: Value) -> Value:
-    return Value.cast(Array([Value.cast(item) for item in items])[index])
-
-
-def lowest_bit(mask: Value) -> Value:
-    """Only the lowest set bit, without a carry chain."""
-    return Cat(mask[bit] & ~mask[:bit].any() for bit in range(len(mask)))
-
-
-def lowest_index(mask: Value) -> Value:
-    """Zero for an empty mask."""
-    one_hot = lowest_bit(mask)
-    positions = range(len(mask))
-    return Cat(
-        Cat(one_hot[n] for n in positions if n >> bit & 1).any() for bit in range(positions[-1].bit_length())
-    )
-
-
-def count(m: Module, counter: Value, up: Value, down: Value) -> None:
-    """Late signals only choose between sums that are ready."""
-    with m.If(up != down):
-        m.d.sync += counter.eq(Mux(up, counter + 1, counter - 1))
-
-
-def is_outstanding(stamp: Value, latest: Value, outstanding: Value) -> Value:
-    """Whether `stamp` is, as far as its bits tell, among the `outstanding` serial numbers up to `latest`."""
-    return (latest - stamp)[:STAMP_BITS] < outstanding
-
-
-def lut_ram(m: Module, name: str, shape: object, depth: int) -> tuple[WritePort, ReadPort]:
-    """A small RAM that is read within the cycle."""
-    m.submodules[name] = ram = Memory(shape=shape, depth=depth, init=[], attrs={"ram_style": "distributed"})
-    return ram.write_port(), ram.read_port(domain="comb")
-
-
-def block_ram(
-    m: Module, name: str, shape: object, depth: int, granularity: int | None = None
-) -> tuple[WritePort, ReadPort]:
-    """What it reads from the address that is being written is undefined."""
-    m.submodules[name] = ram = Memory(shape=shape, depth=depth, init=[], attrs={"no_rw_check": 1})
-    return ram.write_port(granularity=granularity), ram.read_port()

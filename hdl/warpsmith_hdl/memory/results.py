@@ -17,7 +17,11 @@ from warpsmith_arch.ports.memory_stages import (
     Target,
 )
 from warpsmith_hdl.layouts import layout
-from warpsmith_hdl.memory.records import Layouts, count, pick
+from warpsmith_hdl.memory.logic import (
+    count,
+    pick,
+)
+from warpsmith_hdl.memory.records import Layouts
 
 
 class Results(wiring.Component):
@@ -63,9 +67,9 @@ class Results(wiring.Component):
         m.d.sync += self.crowded.eq(queue.level > MOST_RESULTS_WITH_ROOM)
         with m.Switch(delivery.target):
             with m.Case(Target.VECTOR):
-                m.d.comb += queue.r_en.eq(pick(list(self.vector_writes_taken), delivery.partition))
+                m.d.comb += queue.r_en.eq(pick(self.vector_writes_taken, delivery.partition))
             with m.Case(Target.SCALAR):
-                m.d.comb += queue.r_en.eq(pick(list(self.scalar_writes_taken), delivery.partition))
+                m.d.comb += queue.r_en.eq(pick(self.scalar_writes_taken, delivery.partition))
             with m.Case(Target.BUS):
                 m.d.comb += queue.r_en.eq(self.wants_write & self.bus_is_free)
             with m.Default():

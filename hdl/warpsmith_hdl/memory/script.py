@@ -25,7 +25,11 @@ from warpsmith_arch.ports.memory_stages import (
     Origin,
     Target,
 )
-from warpsmith_hdl.memory.records import Layouts, bits, lowest_index, pick
+from warpsmith_hdl.memory.logic import (
+    lowest_index,
+    pick,
+)
+from warpsmith_hdl.memory.records import Layouts, bits
 from warpsmith_hdl.memory.swizzle import swizzle_source
 
 _LONGEST = 1 + 2 * PERMUTE_OCTETS
@@ -189,11 +193,11 @@ class Script(wiring.Component):
         job, cursor, plan, step = self.job, self.cursor, self.plan, self.plan.step
         operation, own = job.operation.as_value(), cursor.octet[:_PARTNER_BITS]
         other = self._octet[:_PARTNER_BITS]
-        others_mask = pick(list(job.exec_mask), self._octet)
+        others_mask = pick(job.exec_mask, self._octet)
         m.d.comb += self._does(Action.GATHER, Target.VECTOR)
         m.d.comb += [step.partner.eq(other), step.partner_mask.eq(others_mask)]
         with m.If(operation == MemoryOperation.SWIZZLE):
-            thread = Cat(lowest_index(self.mask), own)
+            thread = Cat(lowest_index(m, self.mask), own)
             source = swizzle_source(m, job.displacement[: 2 * OFFSET_BITS], thread)
             m.d.comb += [
                 plan.origin.eq(Origin.ZERO),

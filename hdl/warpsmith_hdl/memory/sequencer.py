@@ -12,7 +12,12 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.isa.memory_ops import Kind, MemoryOperation, Segment
 from warpsmith_arch.ports.memory import Space
 from warpsmith_arch.ports.memory_stages import BANKS, LGKM, VM, VS, Target
-from warpsmith_hdl.memory.records import SERIAL_BITS, Layouts, lowest_bit, lowest_index, pick
+from warpsmith_hdl.memory.logic import (
+    lowest_bit,
+    lowest_index,
+    pick,
+)
+from warpsmith_hdl.memory.records import SERIAL_BITS, Layouts
 from warpsmith_hdl.memory.script import Length, Script, cursor_layout, measure
 
 
@@ -59,7 +64,7 @@ class Sequencer(wiring.Component):
         m.d.comb += [
             script.job.eq(job),
             script.cursor.eq(self._cursor),
-            script.mask.eq(Mux(by_thread, lowest_bit(self._threads), self._threads)),
+            script.mask.eq(Mux(by_thread, lowest_bit(m, self._threads), self._threads)),
             script.leading_in.eq(self._cursor.count < self._length.lead_in),
             self.plan.eq(plan),
             moves.eq(self.advance & (self.ready | ~planned)),
@@ -81,7 +86,7 @@ class Sequencer(wiring.Component):
     def _await_words(self, m: Module, planned: Value) -> None:
         plan, delivery = self.plan, self.plan.step.delivery
         has_words = delivery.target != Target.FETCH
-        lacks_words = (pick(list(self.words_in), delivery.partition) - plan.end_needed)[SERIAL_BITS - 1]
+        lacks_words = (pick(self.words_in, delivery.partition) - plan.end_needed)[SERIAL_BITS - 1]
         ends_job = self.advance & self.ready & delivery.retires.any()
         m.d.comb += [
             self.ready.eq(planned & ~(has_words & lacks_words)),
@@ -120,15 +125,15 @@ class Sequencer(wiring.Component):
                 self._go_to_first_of(m, later_octets, job)
 
     def _go_to_first_of(self, m: Module, octets: Value, job: data.View) -> None:
-        octet = lowest_index(octets)
-        m.d.sync += [self._cursor.octet.eq(octet), self._threads.eq(pick(list(job.exec_mask), octet))]
+        octet = lowest_index(m, octets)
+        m.d.sync += [self._cursor.octet.eq(octet), self._threads.eq(pick(job.exec_mask, octet))]
 
     def _take_job(self, m: Module, moves: Value, is_free: Value) -> None:
         partitions, cursor = self.config.partitions, self._cursor
         turn, chosen, job = Signal(range(partitions)), Signal(range(partitions)), Signal(self.layouts.job)
         in_turn = (Cat(self.offers, self.offers) >> turn)[:partitions]
         takes = self.offers.any() & ~self.paused
-        m.d.comb += [chosen.eq(turn + lowest_index(in_turn)), job.eq(pick(list(self.jobs), chosen))]
+        m.d.comb += [chosen.eq(turn + lowest_index(m, in_turn)), job.eq(pick(self.jobs, chosen))]
         length = measure(m, job)
         with m.If(moves & is_free):
             m.d.comb += self.takes.eq(takes << chosen)

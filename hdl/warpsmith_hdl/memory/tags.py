@@ -9,14 +9,11 @@ from amaranth.lib.wiring import In, Out
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.ports.memory_stages import STAMP_BITS, VM, Action, Target
-from warpsmith_hdl.memory.records import (
-    LINE_BLOCK_BITS,
-    LINE_NUMBER_BITS,
-    Layouts,
+from warpsmith_hdl.memory.logic import (
     is_outstanding,
-    lowest_index,
-    lut_ram,
 )
+from warpsmith_hdl.memory.records import LINE_BLOCK_BITS, LINE_NUMBER_BITS, Layouts
+from warpsmith_hdl.parts import Ram, index_of
 
 
 class Conditions(data.Struct):
@@ -35,7 +32,7 @@ class Tags(wiring.Component):
     """Two registers, which move on `moves`. A store that hits stays one more cycle, and a miss two more.
 
     A load from the L1 leaves for the load queue, and everything else for the banks. After `start` it is
-    `sweeping` for a cycle a set, and must get no pass.
+    `sweeping` for a cycle a set, and must get no pass. A read's values leave as all ones, for the banks.
     """
 
     def __init__(self, config: Config) -> None:
@@ -87,6 +84,7 @@ class Tags(wiring.Component):
             m.d.sync += [
                 self._second_valid.eq(first_valid),
                 second.placed.eq(first.placed),
+                second.placed.values.eq(Mux(reads, -1, first.placed.values)),
                 second.set.eq(first.set),
                 second.queued.eq(reads & route.cached | ends_load),
                 second.reads_lds.eq(reads),
@@ -116,30 +114,25 @@ class Tags(wiring.Component):
         first, second, config = self._first, self._second, self.config
         tag_from = LINE_BLOCK_BITS + config.l1_set_bits
         entry = data.StructLayout({"tag": LINE_NUMBER_BITS - config.l1_set_bits, "valid": 1})
+        new_entry = Cat(second.placed.block[tag_from:], ~self.sweeping)
         hits, occupied = Signal(config.l1_ways), Signal(config.l1_ways)
         for way in range(config.l1_ways):
-            write, read = lut_ram(m, f"way_{way}", entry, config.l1_sets)
+            entries = Ram(m, f"way_{way}", entry, config.l1_sets)
+            entries.write(self.sweeping | self.misses & (second.way == way), self._written_set(), new_entry)
+            found = entries.read_now(first.set)
             m.d.comb += [
-                write.en.eq(self.sweeping | self.misses & (second.way == way)),
-                write.addr.eq(self._written_set()),
-                write.data.tag.eq(second.placed.block[tag_from:]),
-                write.data.valid.eq(~self.sweeping),
-                read.addr.eq(first.set),
-                occupied[way].eq(read.data.valid),
-                hits[way].eq(read.data.valid & (read.data.tag == first.placed.block[tag_from:])),
+                occupied[way].eq(found.valid),
+                hits[way].eq(found.valid & (found.tag == first.placed.block[tag_from:])),
             ]
-        write, victim = lut_ram(m, "victims", max(len(second.way), 1), config.l1_sets)
-        m.d.comb += [
-            write.en.eq(self.sweeping | self.misses),
-            write.addr.eq(self._written_set()),
-            write.data.eq(Mux(self.sweeping, 0, (second.way + 1)[: len(second.way)])),
-            victim.addr.eq(first.set),
-        ]
+        victims = Ram(m, "victims", max(len(second.way), 1), config.l1_sets)
+        next_victim = Mux(self.sweeping, 0, (second.way + 1)[: len(second.way)])
+        victims.write(self.sweeping | self.misses, self._written_set(), next_victim)
+        victim, hit_way = victims.read_now(first.set), index_of(hits)
         with m.If(self.moves):
             m.d.sync += [
                 second.hit.eq(hits.any()),
-                second.way.eq(Mux(hits.any(), lowest_index(hits), victim.data)),
-                second.occupied.eq(hits.any() | occupied.bit_select(victim.data, 1)),
+                second.way.eq(Mux(hits.any(), hit_way, victim)),
+                second.occupied.eq(hits.any() | occupied.bit_select(victim, 1)),
                 second.missed.eq(0),
             ]
         with m.Elif(self.misses):
@@ -147,24 +140,14 @@ class Tags(wiring.Component):
 
     def _stamp(self, m: Module) -> None:
         second = self._second
-        write, read = lut_ram(m, "load_stamps", STAMP_BITS, self.layouts.l1_lines)
-        needed = second.occupied & is_outstanding(read.data, self.loads, self.queued_loads)
-        m.d.comb += [
-            write.en.eq(self.queues & second.placed.route.cached),
-            write.addr.eq(self._line()),
-            write.data.eq(self.loads + 1),
-            read.addr.eq(self._line()),
-        ]
-        m.d.sync += second.settled.eq(~self.moves & ~needed)
+        load_stamps = Ram(m, "load_stamps", STAMP_BITS, self.layouts.l1_lines)
+        load_stamps.write(self.queues & second.placed.route.cached, self._line(), self.loads + 1)
+        needed = is_outstanding(load_stamps.read_now(self._line()), self.loads, self.queued_loads)
+        m.d.sync += second.settled.eq(~self.moves & ~(second.occupied & needed))
 
-        write, read = lut_ram(m, "store_stamps", STAMP_BITS, self.config.l1_sets)
-        m.d.comb += [
-            write.en.eq(self.sweeping | self.stores),
-            write.addr.eq(self._written_set()),
-            write.data.eq(self.writes + ~self.sweeping),
-            read.addr.eq(second.set),
-            self.miss.store_stamp.eq(read.data),
-        ]
+        store_stamps = Ram(m, "store_stamps", STAMP_BITS, self.config.l1_sets)
+        store_stamps.write(self.sweeping | self.stores, self._written_set(), self.writes + ~self.sweeping)
+        m.d.comb += self.miss.store_stamp.eq(store_stamps.read_now(second.set))
 
     def _send(self, m: Module) -> None:
         second, valid, allowed = self._second, self._second_valid, self.conditions

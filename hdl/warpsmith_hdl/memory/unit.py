@@ -15,7 +15,10 @@ from warpsmith_hdl.memory.bus_port import BusPort
 from warpsmith_hdl.memory.coalescer import Coalescer
 from warpsmith_hdl.memory.intake import Intake
 from warpsmith_hdl.memory.load_queue import LoadQueue
-from warpsmith_hdl.memory.records import Dwords, pick
+from warpsmith_hdl.memory.logic import (
+    pick,
+)
+from warpsmith_hdl.memory.records import Dwords
 from warpsmith_hdl.memory.results import Results
 from warpsmith_hdl.memory.sequencer import Sequencer
 from warpsmith_hdl.memory.tags import Tags
