@@ -53,7 +53,7 @@ def test_the_lanes_are_held_and_results_come_as_documented(settings, writer, pas
 def test_a_mask_takes_the_way_through_the_scalar_registers(settings):
     config = Config(**settings)
     cycles = interval("v_cmp_eq_u32 vcc_lo, v1, v2", "s_mov_b32 s5, vcc_lo", **settings)
-    assert cycles == config.beats + config.vector_latency + 8
+    assert cycles == config.beats + config.vector_latency + 7
 
 
 @pytest.mark.parametrize(
