@@ -47,7 +47,7 @@ SOURCES = {
         2**32 - 4,
     ),
     (32, "flat_store_b96 v[1:2], v[4:6]"): ([V + 1, V + 4, V + 6], [V + 2, V + 5, NULL], 0),
-    (32, "scratch_load_b32 v0, off, s3 offset:8"): ([NULL] * 3, [3, NULL, NULL], 8),
+    (32, "scratch_load_b32 v0, off, s3 offset:8"): ([3, NULL, NULL], [3, NULL, NULL], 8),
     (32, "ds_store_2addr_b32 v1, v9, v4 offset0:1 offset1:2"): ([V + 1, V + 9, V + 4], [NULL] * 3, 0x201),
 }
 

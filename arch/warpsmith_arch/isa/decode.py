@@ -127,9 +127,12 @@ def _dual_sources(x: Parsed, y: Parsed) -> list[Halves]:
 
 
 def _memory_sources(parsed: Parsed) -> list[Halves]:
-    sources = [_pair(parsed.address[0]) if has_wide_address(parsed) else parsed.address]
+    address, scalar = parsed.address
+    sources = [
+        _pair(address) if has_wide_address(parsed) else (scalar if address == Code.NULL else address, scalar)
+    ]
     if parsed.form.encoding is Encoding.SMEM:
-        sources.append((parsed.address[1], Code.NULL))
+        sources.append((scalar, Code.NULL))
     for code, kind in zip(parsed.sources, parsed.form.row.sources, strict=True):
         registers = [_next_register(code, step) for step in range(kind.registers(0))]
         sources += zip(registers[::2], [*registers[1::2], Code.NULL], strict=False)

@@ -64,9 +64,9 @@ class Decoded(Record):
       `s_getreg_b32` its immediate in `passes[0].destination` (low byte) and `passes[1].destination`.
     - Memory: source 0 is the address, and `literal` the sign-extended offset (for DS, offset1:offset0).
       The second half of source 0 is the high address register of FLAT and of GLOBAL without a scalar base,
-      or else the low register of that base. Data registers follow in order, low then high of source 1, then
-      low then high of source 2; DS's `data1` starts at source 2. SMEM has its base as source 0, and its
-      scalar offset as source 1.
+      or else the low register of that base; SCRATCH without a vector address has its base in both halves.
+      Data registers follow in order, low then high of source 1, then low then high of source 2; DS's `data1`
+      starts at source 2. SMEM has its base as source 0, and its scalar offset as source 1.
     """
 
     pipe: Pipe

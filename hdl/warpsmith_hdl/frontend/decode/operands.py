@@ -98,7 +98,7 @@ class Operands:
             SHORT_ENCODINGS: Mux(bits.has_dpp(), vector(bits[Dpp.register]), bits[Vop.source]),
             _E.VOPD: bits[Vopd.sources[0]],
             _E.VOP3: bits[Vop3.sources[0]],
-            _ADDRESSED: Mux(has_no_address, Code.NULL, vector(bits[Flat.address])),
+            _ADDRESSED: Mux(has_no_address, bits[Flat.scalar_address], vector(bits[Flat.address])),
         }
         second = {
             (_E.SOP2, _E.SOPC): bits[Scalar.sources[1]],
