@@ -1,8 +1,6 @@
 """Small pieces of logic that many blocks use."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -27,7 +25,10 @@ def named(m: Module, value: Any, name: str) -> Any:
 
 
 def any_of(values: Iterable[Value]) -> Value:
-    return reduce(or_, values)
+    """The OR of the values, as a balanced tree: Yosys keeps much of the depth that it is given."""
+    terms = list(values)
+    half = len(terms) // 2
+    return any_of(terms[:half]) | any_of(terms[half:]) if half else terms[0]
 
 
 def select(one_hot: Iterable[Value], values: Sequence[Any]) -> Value:

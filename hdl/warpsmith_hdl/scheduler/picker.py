@@ -1,15 +1,12 @@
 """Picks the warp that each port issues: a starving one, or else the policy's choice."""
 
-from functools import reduce
-from operator import or_
-
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.policy import Policy
 from warpsmith_arch.ports.picker import PickerInputs, PickerOutputs
 from warpsmith_hdl.layouts import Block
-from warpsmith_hdl.parts import above_lowest
+from warpsmith_hdl.parts import above_lowest, any_of
 from warpsmith_hdl.scheduler.ranking import Order, Ranking
 
 
@@ -52,9 +49,9 @@ class Picker(Block):
         passed_over, swept, starving = Signal(warps), Signal(warps), Signal(warps)
         timer = Signal(range(self.config.starvation_limit // 2))
         waiting, sweep = Signal(warps), Signal()
-        m.d.comb += [waiting.eq(~reduce(or_, self.outputs.grants)), sweep.eq(timer.all() & ~starving.any())]
+        m.d.comb += [waiting.eq(~any_of(self.outputs.grants)), sweep.eq(timer.all() & ~starving.any())]
         m.d.sync += [
-            passed_over.eq((passed_over | reduce(or_, self.inputs.eligible)) & waiting),
+            passed_over.eq((passed_over | any_of(self.inputs.eligible)) & waiting),
             swept.eq(Mux(sweep, passed_over, swept) & waiting),
             starving.eq(Mux(sweep, swept, starving) & waiting),
         ]
@@ -71,4 +68,4 @@ def _first(m: Module, candidates: Signal, order: Order) -> Value:
     m.d.comb += [signal.eq(row) for signal, row in zip(rows, order, strict=True)]
     behind_higher = Cat((candidates[warp + 1 :] & ~row).any() for warp, row in enumerate(rows))
     behind_lower = [Mux(candidates[warp], row, 0).shift_left(warp + 1) for warp, row in enumerate(rows)]
-    return candidates & ~reduce(or_, behind_lower, behind_higher)
+    return candidates & ~any_of([*behind_lower, behind_higher])

@@ -13,6 +13,7 @@ from amaranth.utils import exact_log2
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.opcode import Pipe
+from warpsmith_arch.isa.operands import Code
 from warpsmith_arch.limits import EXPORT_PATIENCE, EXPORT_QUEUE_DEPTH
 from warpsmith_arch.ports.common import WarpEvent
 from warpsmith_arch.ports.export import Export, Room
@@ -99,7 +100,7 @@ class Exporter(wiring.Component):
             header.scalar_destination.eq(decoded.scalar_destination),
         ]
         for scalar, code, low, high in zip(header.scalars, first.sources, *issued.values, strict=True):
-            m.d.comb += scalar.eq(Mux(is_vector(code), high, low))
+            m.d.comb += scalar.eq(Mux(is_vector(code) | (code == Code.NULL), high, low))
         return entry
 
     def _read_words(self, m: Module, current: Any, remaining: Signal, asking: Signal) -> Value:
