@@ -2,15 +2,16 @@
 
 from amaranth import Cat, Const, Value
 
-_LUT_INPUTS = 4
-
 
 def count_ones(bits: Value) -> Value:
-    """A tree of sums, with tables for leaves: a carry chain is wasteful for the shortest sums."""
-    width = len(bits).bit_length()
-    if len(bits) > _LUT_INPUTS:
-        half = len(bits) // 2
-        return (count_ones(bits[:half]) + count_ones(bits[half:]))[:width]
-    numbers = range(1 << len(bits))
-    columns = (sum((n.bit_count() >> place & 1) << n for n in numbers) for place in range(width))
-    return Cat(Const(column, len(numbers)).bit_select(bits, 1) for column in columns)
+    """Full adders turn three bits of one weight into one, and a carry of the next weight."""
+    column, count = list(bits), []
+    for _ in range(len(bits).bit_length()):
+        carries = []
+        while len(column) > 1:
+            a, b, c = [*column[:3], Const(0)][:3]
+            column = [*column[3:], a ^ b ^ c]
+            carries.append(a & b | c & (a | b))
+        count.append(column[0])
+        column = carries
+    return Cat(count)

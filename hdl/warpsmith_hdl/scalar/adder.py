@@ -3,16 +3,16 @@
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
-from warpsmith_arch.isa.scalar_ops import EQUAL, GREATER, LESS, MAX_ADD_SHIFT, SUBTRACT
+from warpsmith_arch.isa.scalar_ops import MAX_ADD_SHIFT, SUBTRACT
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
 from warpsmith_hdl.scalar.step import Part, one_of
 
 
 class Adder(Part):
-    """`carry` is the carry, borrow or signed overflow; `holds` is the answer to a comparison."""
+    """`carry` is the carry, borrow or signed overflow; `less` is whether a difference is negative."""
 
     def __init__(self) -> None:
-        super().__init__({"scc": In(1), "result": Out(32), "carry": Out(1), "holds": Out(1)})
+        super().__init__({"scc": In(1), "result": Out(32), "carry": Out(1), "less": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -29,19 +29,17 @@ class Adder(Part):
         m.d.comb += total.eq((Cat(1, left) + Cat(carry_in, right))[1:])
 
         low, top, sign, lost, signed = Signal(32), Signal(), Signal(), Signal(), Signal()
-        negate, outcomes, equal = Signal(), Signal(3), Signal()
+        negate = Signal()
         m.d.sync += [
             low.eq(Mux(self.does(Op.ADD, Op.ADD_CARRY, Op.DISTANCE), total, 0)),
             negate.eq(self.does(Op.DISTANCE) & total[31]),
             Cat(sign, top).eq(total[31:]),
             lost.eq(shifted[32:].any()),
             signed.eq(self.signed),
-            outcomes.eq(self.amount),
-            equal.eq((a == b) & (~self.wide | (self.step.a[32:] == self.step.b[32:]))),
         ]
         m.d.comb += [
             self.result.eq((low ^ negate.replicate(32)) + negate),
             self.carry.eq(Mux(signed, top ^ sign, top | lost)),
-            self.holds.eq((outcomes & Mux(equal, EQUAL, Mux(top, LESS, GREATER))).any()),
+            self.less.eq(top),
         ]
         return m

@@ -1,6 +1,6 @@
 """Branches, the MODE register, the cycle counter, and the orders that go to the front end."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory
 from amaranth.lib.wiring import In, Out
 
@@ -89,21 +89,20 @@ class Control(Part):
             BranchTest.EXEC_CLEAR: ~self._issued.exec_mask.any(),
             BranchTest.EXEC_SET: self._issued.exec_mask.any(),
         }
-        taken, origin, distance, stray = Signal(), Signal(limits.PC_BITS), Signal(16), Signal()
+        origin, distance, stray = Signal(limits.PC_BITS), Signal(16), Signal()
         jumps = self.does(Op.JUMP)
         holds = Cat(truths[test] for test in BranchTest).bit_select(self.amount, 1)
         m.d.sync += [
-            taken.eq(self.does(Op.BRANCH) & holds),
             origin.eq(Mux(jumps, address[2:], following)),
-            distance.eq(self._decoded.literal),
+            distance.eq(Mux(self.does(Op.BRANCH) & holds, self._decoded.literal, 0)),
             stray.eq(jumps & (address[:2].any() | (address[2 + limits.PC_BITS :] != window))),
         ]
-        target = origin + Mux(taken, distance.as_signed(), 0)
+        target = origin + distance.as_signed()
         m.d.comb += self.resume.pc.eq(target)
         return stray | target[limits.PC_BITS]
 
     def _hold_mode(self, m: Module, mode: Value, write: Value, warp: Value, new_mode: Value) -> None:
-        """A warp's entry in the memory counts only once it has written it, so that one write port is enough."""
+        """A warp's entry counts only once the warp has written it, so that one write port is enough."""
         warps, started = self.config.partition_warps, self.inputs.warp_start
         m.submodules.modes = modes = memory.Memory(shape=ops.MODE_FIELD_BITS, depth=warps, init=[])
         reader, writer, changed = modes.read_port(domain="comb"), modes.write_port(), Signal(warps)
@@ -142,10 +141,10 @@ class Control(Part):
         m.d.sync += [
             old.eq(mode),
             value.eq(self.step.a),
-            mask.eq(Cat(Const(1), low_bits(last, ops.MODE_BITS - 1))),
+            mask.eq(~low_bits(offset, ops.MODE_BITS) & Cat(1, low_bits(offset + last, ops.MODE_BITS - 1))),
             place.eq(offset),
         ]
-        m.d.comb += new_mode.eq(old & ~(mask << place) | (value & mask) << place)
+        m.d.comb += new_mode.eq(old & ~mask | value << place & mask)
         reads, writes = self.does(Op.GET_REGISTER), self.does(Op.SET_REGISTER)
         return ~is_mode & (writes | (reads & ~is_cycles))
 

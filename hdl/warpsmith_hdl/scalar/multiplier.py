@@ -30,7 +30,8 @@ class Multiplier(Part):
         ]
         middle, product = Signal(signed(35)), Signal(64)
         m.d.comb += [
-            middle.eq(left + right),
+            # The spare low bit keeps Yosys from merging the two sums, which would cost a row of full adders.
+            middle.eq((Cat(1, left).as_signed() + Cat(0, right).as_signed())[1:]),
             product.eq(Cat(lows[:16], Cat(lows[16:], highs) + middle)),
             self.result.eq(one_of((wants_low, product[:32]), (wants_high, product[32:]))),
         ]

@@ -41,10 +41,10 @@ class Patterns(Part):
         for n in range(64 // _COUNTED_EARLY):
             used = self.does(Op.COUNT_BITS) & (self.wide if n * _COUNTED_EARLY >= 32 else 1)
             ones = count_ones(self.step.a.word_select(n, _COUNTED_EARLY))
-            counts.append(
-                kept_if(m, used, Mux(self.amount[0], ones, _COUNTED_EARLY - ones)[:5], f"count_{n}")
-            )
-        return (counts[0] + counts[1]) + (counts[2] + counts[3])
+            counts.append(kept_if(m, used, ones, f"count_{n}"))
+        ones = (counts[0] + counts[1]) + (counts[2] + counts[3])
+        width = kept_if(m, self.does(Op.COUNT_BITS) & ~self.amount[0], Mux(self.wide, 64, 32), "width")
+        return Mux(width.any(), (width - ones)[:7], ones)
 
     def _find_bit(self, m: Module) -> Value:
         """Searches from the bottom, so a search from the top turns all 64 bits round first."""

@@ -22,6 +22,7 @@ class Shifter(Part):
     """Every operation here rotates a value and keeps one run of its bits: `rotated`, where `keep` is set.
 
     The other bits come from the unit's logic, which gives ones if `sign` is set, and `b` for SET_BIT.
+    For SAVE_EXEC it keeps 64 zeros, which hides the new EXEC from the result.
     """
 
     def __init__(self) -> None:
@@ -74,11 +75,13 @@ class Shifter(Part):
         for stage in range(_EARLY_STAGE, 5):
             value = Mux(distance[stage], value.rotate_right(1 << stage), value)
 
-        # Two operations rotate a constant. The last stage's select line carries it, so that it costs no LUT.
+        # Some operations rotate a constant. The last stage's select line carries it, so that it costs no LUT.
         coarse, rest, constant = Signal(64), Signal(_EARLY_STAGE), Signal()
         m.d.sync += [coarse.eq(value), rest.eq(distance), constant.eq(0)]
         with m.If(self.does(Op.SET_BIT, Op.MAKE_MASK)):
             m.d.sync += [constant.eq(1), rest[0].eq(self.does(Op.MAKE_MASK) | self.amount[0])]
+        with m.If(self.does(Op.SAVE_EXEC)):
+            m.d.sync += [constant.eq(1), rest[0].eq(0)]
         value = coarse
         for stage in reversed(range(_EARLY_STAGE)):
             value = Mux(rest[stage], value.rotate_right(1 << stage), value)
@@ -91,7 +94,9 @@ class Shifter(Part):
             m.d.sync += [start.eq(offset), stop.eq(Mux(past_top, 64, end))]
         with m.If(self.does(*_DOWNWARD)):
             m.d.sync += stop.eq(Mux(past_top, Mux(self.wide, 64, 32) - offset, width))
-        m.d.comb += self.keep.eq(low_bits(stop, 64) & ~low_bits(start, 64))
+        with m.If(self.does(Op.SAVE_EXEC)):
+            m.d.sync += stop.eq(64)
+        m.d.comb += self.keep.eq(_bits_between(start, stop))
 
     def _find_sign(self, m: Module, width: Value, end: Value, past_top: Value) -> None:
         """The field's top bit: its place in each byte is picked before the register, and the byte after."""
@@ -108,11 +113,17 @@ class Shifter(Part):
         m.d.comb += self.sign.eq(at_top | (inside & candidates.bit_select(byte, 1)))
 
 
+def _bits_between(start: Value, stop: Value) -> Value:
+    """Bits `start` up to `stop`, of 64. Decoding bytes and bits apart leaves one LUT for each."""
+    from_start, before_stop = ~low_bits(start[:3], 8), low_bits(stop[:3], 8)
+    before_start, before_last = low_bits(start[3:], 8), Cat(1, low_bits(stop[3:], 7))
+    return Cat(
+        (before_last[n] & ~before_start[n]).replicate(8)
+        & (Mux(start[3:] == n, from_start, 0xFF) & Mux(stop[3:] == n, before_stop, 0xFF))
+        for n in range(8)
+    )
+
+
 def low_bits(count: Value, width: int) -> Value:
-    """`width` bits, of which the lowest `count` are set. Decoding by bytes first leaves one LUT for each."""
-
-    def exceeds(number: Value, n: int) -> Value:
-        return Const(-2 << n, 1 << len(number)).bit_select(number, 1)
-
-    bits, bytes_ = count[:3], count[3:]
-    return Cat(exceeds(bytes_, n // 8) | ((bytes_ == n // 8) & exceeds(bits, n % 8)) for n in range(width))
+    """`width` bits, of which the lowest `count` are set. As tables, they need no carry chains."""
+    return Cat(Const(-2 << n, 1 << len(count)).bit_select(count, 1) for n in range(width))

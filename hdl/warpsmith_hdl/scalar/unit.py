@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.operands import Code
-from warpsmith_arch.isa.scalar_ops import TABLE, TABLE_A, TABLE_B, WIDE, WRITES_SCC
+from warpsmith_arch.isa.scalar_ops import EQUAL, GREATER, LESS, TABLE, TABLE_A, TABLE_B, WIDE, WRITES_SCC
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
 from warpsmith_arch.ports.scalar import Action, ScalarInputs, ScalarOutputs
 from warpsmith_hdl.layouts import Block
@@ -37,9 +37,8 @@ class ScalarUnit(Block):
         m = Module()
         self._feed_parts(m)
         logic, shifter, control, result = self._logic(m), self._shifter, self._control, Signal(64)
-        background = Mux(self._late_does(Op.SAVE_EXEC), 0, logic) & ~shifter.keep
         m.d.comb += result.eq(
-            background
+            logic & ~shifter.keep
             | shifter.rotated & shifter.keep
             | kept_if(m, control.does(Op.SAVE_EXEC), self.inputs.issued.exec_mask, "saved_exec")
             | kept_if(m, control.does(Op.BRANCH, Op.JUMP), control.link, "link")
@@ -85,12 +84,23 @@ class ScalarUnit(Block):
             (does(Op.LOGIC, *_USES_EXEC), variant & TABLE),
             (does(Op.SELECT), Mux(self._scc == variant[0], TABLE_A, TABLE_B)),
             (does(Op.MOVE), TABLE_A),
+            (does(Op.COMPARE), TABLE_A ^ TABLE_B),
             (does(Op.SET_BIT, Op.MIN_MAX), TABLE_B),
         )
         m.d.sync += [fixed.eq(choice), compares.eq(does(Op.MIN_MAX))]
         pairs = zip(self._late_step.a, self._late_step.b, strict=True)
         m.d.comb += [
-            table.eq(Mux(self._shifter.sign, TABLE, Mux(compares & self._adder.holds, TABLE_A, fixed))),
+            table.eq(
+                Mux(
+                    self._shifter.sign,
+                    TABLE,
+                    Mux(
+                        compares & (self._late_step.variant & Mux(self._adder.less, LESS, GREATER)).any(),
+                        TABLE_A,
+                        fixed,
+                    ),
+                )
+            ),
             logic.eq(Cat(_look_up(table, a, b) for a, b in pairs)),
         ]
         return logic
@@ -98,6 +108,7 @@ class ScalarUnit(Block):
     def _answer(self, m: Module, result: Value, logic: Value) -> None:
         late, outputs = self._late, self.outputs
         decoded, wide = late.instruction.decoded, Signal()
+        counts = self._late_does(Op.COUNT_BITS, Op.FIND_BIT)
         code, pair = decoded.scalar_destination, decoded.wide_scalar
         m.d.sync += [
             wide.eq(self._adder.wide),
@@ -105,7 +116,7 @@ class ScalarUnit(Block):
             outputs.write.warp.eq(late.warp),
             outputs.write.pair.eq(code[1:]),
             outputs.write.mask.eq(Cat(pair | ~code[0], pair | code[0])),
-            outputs.write.values.eq(Cat(result[:32], Mux(pair, result[32:], result[:32]))),
+            outputs.write.values.eq(Cat(result[:32], Mux(wide & ~counts, result[32:], result[:32]))),
             outputs.exec_write.valid.eq(late.valid & self._late_does(*_USES_EXEC)),
             outputs.exec_write.warp.eq(late.warp),
             outputs.exec_write.value.eq(Cat(logic[:32], Mux(wide, logic[32:], self._late_step.b[32:]))),
@@ -117,20 +128,27 @@ class ScalarUnit(Block):
 
     def _hold_scc(self, m: Module) -> None:
         """The tests for zero look at the output registers, which keeps them off the result's path."""
-        variant, outputs = self._late_step.variant, self.outputs
-        adds, compares = self._late_does(Op.ADD, Op.ADD_CARRY), self._late_does(Op.COMPARE, Op.MIN_MAX)
-        writes, known, flag, invert, wide = Signal(), Signal(), Signal(), Signal(), Signal()
+        variant, outputs, adder = self._late_step.variant, self.outputs, self._adder
+        # The new SCC for each answer to the test for zero. A comparison's result is `a ^ b`.
+        writes, wide, if_zero, if_not = Signal(), Signal(), Signal(), Signal()
         m.d.sync += [
             writes.eq(self._late.valid & self._late_does(*sorted(WRITES_SCC))),
-            known.eq(adds | compares),
-            flag.eq(Mux(adds, self._adder.carry, self._adder.holds)),
-            invert.eq(self._late_does(Op.TEST_BIT) & ~variant[0]),
             wide.eq((variant & WIDE).any()),
         ]
+        unequal = (variant & Mux(adder.less, LESS, GREATER)).any()
+        with m.If(self._late_does(Op.ADD, Op.ADD_CARRY)):
+            m.d.sync += [if_zero.eq(adder.carry), if_not.eq(adder.carry)]
+        with m.Elif(self._late_does(Op.MIN_MAX)):
+            m.d.sync += [if_zero.eq(unequal), if_not.eq(unequal)]
+        with m.Elif(self._late_does(Op.COMPARE)):
+            m.d.sync += [if_zero.eq((variant & EQUAL).any()), if_not.eq(unequal)]
+        with m.Else():
+            wants_zero = self._late_does(Op.TEST_BIT) & ~variant[0]
+            m.d.sync += [if_zero.eq(wants_zero), if_not.eq(~wants_zero)]
         new_exec, value = outputs.exec_write.value, Signal()
         any_exec = new_exec[:32].any() | (wide & new_exec[32:].any())
         nonzero = Mux(outputs.exec_write.valid, any_exec, outputs.write.values.as_value().any())
-        m.d.comb += value.eq(Mux(known, flag, nonzero ^ invert))
+        m.d.comb += value.eq(Mux(nonzero, if_not, if_zero))
 
         sccs, started = Signal(self.config.partition_warps), self.inputs.warp_start
         for warp, scc in enumerate(sccs):

@@ -54,10 +54,12 @@ class ThreadIds(wiring.Component):
         m, write = Module(), self.write
         octet, lane, row_end, x, y, z = self._octet, self._lane, self._row_end, self._x, self._y, self._z
         sizes = Signal(self.sizes.shape())
+        # One more than y and z, kept in registers so that no sum lies before the test for the group's end.
+        rows, planes = Signal.like(row_end), Signal.like(row_end)
         ends_octet = row_end[_LANE_BITS:].any()
         ends_row = ~ends_octet | (row_end == RETURN_LANES)
-        ends_plane = ends_row & (y + 1 == sizes[1])
-        ends_group = ends_plane & (z + 1 == sizes[2])
+        ends_plane = ends_row & (rows == sizes[1])
+        ends_group = ends_plane & (planes == sizes[2])
         ends_warp = ends_group | (ends_octet & octet.all())
         next_lane = Mux(ends_octet, 0, row_end[:_LANE_BITS])
         step = Signal()
@@ -79,11 +81,14 @@ class ThreadIds(wiring.Component):
             ]
             m.d.sync += row_end.eq(Mux(ends_row, sizes[0] + next_lane, row_end - RETURN_LANES))
             m.d.sync += x.eq(Mux(ends_row, -next_lane, x + RETURN_LANES))
-            m.d.sync += [y.eq(Mux(ends_plane, 0, y + ends_row)), z.eq(z + ends_plane)]
+            with m.If(ends_plane):
+                m.d.sync += [y.eq(0), rows.eq(1), z.eq(planes), planes.eq(planes + 1)]
+            with m.Elif(ends_row):
+                m.d.sync += [y.eq(rows), rows.eq(rows + 1)]
         with m.If(~self.walking):
             m.d.sync += [self.walking.eq(self.begin), sizes.eq(self.sizes), row_end.eq(self.sizes[0])]
             m.d.sync += [self.slot.eq(self.head), self.group.eq(self.head)]
-            m.d.sync += [signal.eq(0) for signal in (octet, lane, x, y, z)]
+            m.d.sync += [signal.eq(0) for signal in (octet, lane, x, y, z)] + [rows.eq(1), planes.eq(1)]
         m.d.comb += write.halves.eq(0b11)
         return m
 
