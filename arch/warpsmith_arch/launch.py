@@ -33,6 +33,8 @@ class Launch(Record):
     scratch_bytes: Annotated[int, Bits(18)]
     # The values of s0 onwards.
     user_registers: Annotated[Words, limits.MAX_USER_REGISTERS]
+    # How many pairs of them are written.
+    user_pairs: Annotated[int, Bits((limits.MAX_USER_REGISTERS // 2).bit_length())]
     # Bit `n` asks for the group's id along axis `n`. Those asked for go in consecutive registers.
     group_ids: Annotated[int, Bits(3)]
     first_group_id: Annotated[int, Bits(5)]

@@ -8,6 +8,8 @@ import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from warpsmith_model.jit import jit
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 AnyRecord = TypeVar("AnyRecord")
 
@@ -92,3 +94,9 @@ def _bit(typing: Any, position: Any) -> Any:
 def bit(position: int) -> int:
     """A set with one member. Like every 64-bit value of the model, it is negative if that is bit 63."""
     return cast(int, np.int64(1) << position)
+
+
+@jit
+def low_bits(count: int) -> int:
+    """The set of the first `count` positions."""
+    return np.int64(-1) if count >= 64 else ~(np.int64(-1) << count)  # type: ignore[return-value]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2
 
@@ -45,6 +45,11 @@ def index_of(one_hot: Value) -> Value:
 
 def one_hot(valid: Value, index: Value, width: int) -> Value:
     return Cat(valid & (index == n) for n in range(width))
+
+
+def low_bits(count: Value, width: int) -> Value:
+    """`width` bits, of which the lowest `count` are set. As tables, they need no carry chains."""
+    return Cat(Const(-2 << n, 1 << len(count)).bit_select(count, 1) for n in range(width))
 
 
 def above_lowest(bits: Value) -> Value:

@@ -23,6 +23,7 @@ def make_launch(
         ids,
         first_id,
     )
+    launch.user_pairs = -(-users // 2)
     return launch
 
 

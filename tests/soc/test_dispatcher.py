@@ -46,5 +46,5 @@ def test_as_many_groups_are_resident_as_fit(local_size, needs, warps):
 
 
 def test_a_warp_starts_every_five_cycles():
-    launch = make_launch(Config(), [512], [256], ids=1, first_id=2)
+    launch = make_launch(Config(), [512], [256], ids=1)
     assert set(np.diff(run(Config(), [launch], readiness=1).start_cycles)) == {5}

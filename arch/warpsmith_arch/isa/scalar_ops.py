@@ -88,7 +88,6 @@ ROUNDING_AT, DENORMALS_AT, MODE_FIELD_BITS, MODE_BITS = 0, 4, 4, 10
 MODE_DENORMALS = 0b1111 << DENORMALS_AT
 # A warp starts with this and its kernel's FP32 denormal mode. Only the denormal bits may change.
 INITIAL_MODE = 0b11_1100_0000
-SLEEP_BITS, PRIORITY_BITS = 7, 2
 
 _Op = ScalarOperation
 _SOP1, _SOP2, _SOPK, _SOPC, _SOPP = Encoding.SOP1, Encoding.SOP2, Encoding.SOPK, Encoding.SOPC, Encoding.SOPP

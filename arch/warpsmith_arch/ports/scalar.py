@@ -9,7 +9,8 @@ from warpsmith_arch.ports.dispatch import WarpStart
 from warpsmith_arch.ports.instruction import Issued
 from warpsmith_arch.record import Bits, Record
 
-Priority = Annotated[int, Bits(2)]
+PRIORITY_BITS = 2
+Priority = Annotated[int, Bits(PRIORITY_BITS)]
 
 
 class Action(IntEnum):

@@ -5,13 +5,15 @@ from typing import Annotated
 from warpsmith_arch.isa import scalar_ops as ops
 from warpsmith_arch.isa.scalar_ops import BranchTest, HardwareRegister
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
-from warpsmith_arch.limits import PC_BITS
+from warpsmith_arch.limits import PC_BITS, SLEEP_BITS
 from warpsmith_arch.ports.common import KEEP_INPUT_DENORMALS, KEEP_OUTPUT_DENORMALS, WARPS, Cause
 from warpsmith_arch.ports.instruction import Issued
-from warpsmith_arch.ports.scalar import Action, ScalarInputs, ScalarOutputs
+from warpsmith_arch.ports.scalar import PRIORITY_BITS, Action, ScalarInputs, ScalarOutputs
 from warpsmith_arch.record import Ints, Record
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
-from warpsmith_model.scalar.step import low_bits, sign_extend, widen
+from warpsmith_model.primitives import low_bits
+from warpsmith_model.scalar.step import sign_extend
 
 
 class Control(Record):
@@ -87,6 +89,6 @@ def access_register(
 def order(answer: ScalarOutputs, action: Action, immediate: int) -> None:
     answer.resume.action = action
     if action == Action.SLEEP:
-        answer.resume.value = immediate & low_bits(ops.SLEEP_BITS)
+        answer.resume.value = immediate & low_bits(SLEEP_BITS)
     elif action == Action.SET_PRIORITY:
-        answer.resume.value = immediate & low_bits(ops.PRIORITY_BITS)
+        answer.resume.value = immediate & low_bits(PRIORITY_BITS)

@@ -2,8 +2,10 @@
 
 from warpsmith_arch.isa.scalar_ops import FROM_TOP, HIGH_A, HIGH_B, SIGNED, WHOLE_QUADS
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
-from warpsmith_model.scalar.step import widen, width_of
+from warpsmith_model.popcount import count_ones
+from warpsmith_model.scalar.step import width_of
 
 
 @jit
@@ -27,10 +29,7 @@ def rearrange(operation: int, a: int, b: int, variant: int) -> int:
 
 @jit
 def count_bits(a: int, variant: int) -> int:
-    count = widen(0)
-    for place in range(width_of(variant)):
-        count += a >> place & 1 == variant & 1
-    return count
+    return count_ones(a) if variant & 1 else width_of(variant) - count_ones(a)
 
 
 @jit

@@ -3,7 +3,8 @@
 from warpsmith_arch.isa.scalar_ops import AMOUNT, EXTRACT_WIDTH_AT, EXTRACT_WIDTH_BITS, SIGNED
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
 from warpsmith_model.jit import jit
-from warpsmith_model.scalar.step import low_bits, sign_extend, width_of
+from warpsmith_model.primitives import low_bits
+from warpsmith_model.scalar.step import sign_extend, width_of
 
 
 @jit

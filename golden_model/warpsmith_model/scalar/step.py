@@ -3,27 +3,15 @@
 Values are signed 64-bit integers. A 32-bit operand is zero-extended, and the low half of its result counts.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
-
-import numpy as np
-
 from warpsmith_arch.isa.scalar_ops import SIGNED, WIDE
 from warpsmith_model.jit import jit
 
 WORD = 0xFFFF_FFFF
-# Narrow fields are widened on reading, so that arithmetic is the same with and without Numba.
-widen = cast(Callable[[Any], int], np.int64)
 
 
 @jit
 def width_of(variant: int) -> int:
     return 64 if variant & WIDE else 32
-
-
-@jit
-def low_bits(count: int) -> int:
-    return widen(-1) if count >= 64 else ~(widen(-1) << count)
 
 
 @jit

@@ -13,13 +13,15 @@ from warpsmith_arch.ports.common import WARPS, Cause
 from warpsmith_arch.ports.instruction import Issued
 from warpsmith_arch.ports.scalar import Action, ScalarInputs, ScalarOutputs
 from warpsmith_arch.record import Ints, Record
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
+from warpsmith_model.primitives import copy, low_bits
 from warpsmith_model.scalar.adder import add, compare, distance
 from warpsmith_model.scalar.control import Control, access_register, branch, order, refuse
 from warpsmith_model.scalar.multiplier import multiply
 from warpsmith_model.scalar.patterns import count_bits, find_bit, rearrange
 from warpsmith_model.scalar.shifter import shift
-from warpsmith_model.scalar.step import WORD, low_bits, widen, width_of
+from warpsmith_model.scalar.step import WORD, width_of
 
 _WRITES_SCC = np.array([operation in ops.WRITES_SCC for operation in Op])
 
@@ -41,7 +43,7 @@ class ScalarUnit(Record):
 def tick(block: ScalarUnit, config: Config) -> None:
     inputs, late = block.inputs, block.late
     if block.has_late or block.has_outputs:
-        block.outputs = late
+        copy(block.outputs, late)
         block.has_outputs = block.has_late
         late.write.valid = late.exec_write.valid = late.resume.valid = late.fault.valid = False
     block.has_late = inputs.issued.valid

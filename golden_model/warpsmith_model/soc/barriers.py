@@ -2,8 +2,9 @@
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.record import Record
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
-from warpsmith_model.scalar.step import low_bits, widen
+from warpsmith_model.primitives import low_bits
 
 
 class Barriers(Record):

@@ -5,6 +5,7 @@ from warpsmith_arch.record import Record
 from warpsmith_arch.trace import CounterInputs, Counters, Trace
 from warpsmith_model.jit import jit
 from warpsmith_model.popcount import count_ones
+from warpsmith_model.primitives import clear
 
 
 class CounterBank(Record):
@@ -20,14 +21,6 @@ def tick(block: CounterBank, config: Config) -> None:
         clear(block.outputs)
     elif block.inputs.running:
         count(block.outputs, block.inputs.traced, config)
-
-
-@jit
-def clear(counters: Counters) -> None:
-    counters.cycles = counters.warp_instructions = counters.thread_instructions = 0
-    counters.lane_cycles = counters.l1_hits = counters.l1_misses = 0
-    for state in range(len(counters.states)):
-        counters.states[state] = 0
 
 
 @jit

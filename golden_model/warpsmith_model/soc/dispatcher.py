@@ -6,8 +6,9 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.ports.common import PARTITIONS, SLOTS
 from warpsmith_arch.ports.dispatch import AXES, DispatcherInputs, DispatcherOutputs
 from warpsmith_arch.record import Ints, Record
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
-from warpsmith_model.scalar.step import widen
+from warpsmith_model.primitives import copy, lowest
 from warpsmith_model.soc.allocator import Allocator, restart_allocator, visit_slot
 from warpsmith_model.soc.barriers import Barriers, scan_groups
 from warpsmith_model.soc.grid import Grid, next_group, restart_grid
@@ -54,10 +55,7 @@ def _work(block: Dispatcher, config: Config) -> None:
     _track_slots(block, config)
     _start_warps(block, config)
     if not was_walking and block.grid.more and empty:
-        head = 0
-        while not empty >> head & 1:
-            head += 1
-        begin_group(walk, block.grid, launch, widen(head))
+        begin_group(walk, block.grid, launch, lowest(empty))
     if block.inputs.start:
         restart_allocator(block.allocator)
         restart_grid(block.grid)
@@ -120,7 +118,7 @@ def _start_warps(block: Dispatcher, config: Config) -> None:
     placement = block.allocator.table[walk.slot]
     if ends_warp:
         ticket.slot, ticket.group, ticket.threads = walk.slot, walk.group, walk.thread + length
-        ticket.placement = placement
+        copy(ticket.placement, placement)
         for axis in range(AXES):
             ticket.group_ids[axis] = block.group_ids[walk.slot, axis] = block.grid.ids[axis]
         accept_ticket(setup, launch)

@@ -6,7 +6,8 @@ from warpsmith_arch.launch import Launch
 from warpsmith_arch.ports.dispatch import AXES, USER_PAIRS, PartitionOrders, Ticket
 from warpsmith_arch.record import Record
 from warpsmith_model.jit import jit
-from warpsmith_model.scalar.step import WORD, low_bits
+from warpsmith_model.primitives import low_bits, lowest
+from warpsmith_model.scalar.step import WORD
 
 _EXEC_STEP = USER_PAIRS + AXES
 
@@ -23,8 +24,7 @@ class WarpSetup(Record):
 
 @jit
 def accept_ticket(setup: WarpSetup, launch: Launch) -> None:
-    user_pairs = min((launch.first_group_id + 1) // 2, USER_PAIRS)
-    setup.to_do = low_bits(user_pairs) | launch.group_ids << USER_PAIRS | 1 << _EXEC_STEP
+    setup.to_do = low_bits(launch.user_pairs) | launch.group_ids << USER_PAIRS | 1 << _EXEC_STEP
     setup.id_register = launch.first_group_id
     setup.active = True
 
@@ -48,9 +48,7 @@ def set_up_warp(
     if not write.valid:
         return
 
-    step = 0
-    while not setup.to_do >> step & 1:
-        step += 1
+    step = lowest(setup.to_do)
     setup.to_do &= setup.to_do - 1
     if step < USER_PAIRS:
         write.pair, write.mask = step, 0b11

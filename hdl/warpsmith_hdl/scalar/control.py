@@ -1,7 +1,6 @@
 """Branches, the MODE register, the cycle counter, and the orders that go to the front end."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import memory
 from amaranth.lib.wiring import In, Out
 
 from warpsmith_arch import limits
@@ -10,9 +9,9 @@ from warpsmith_arch.isa import scalar_ops as ops
 from warpsmith_arch.isa.scalar_ops import BranchTest, HardwareRegister
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
 from warpsmith_arch.ports.common import Cause, Fault
-from warpsmith_arch.ports.scalar import Action, Resume, ScalarInputs
+from warpsmith_arch.ports.scalar import PRIORITY_BITS, Action, Resume, ScalarInputs
 from warpsmith_hdl.layouts import layout
-from warpsmith_hdl.scalar.shifter import low_bits
+from warpsmith_hdl.parts import Ram, low_bits, one_hot
 from warpsmith_hdl.scalar.step import Part, one_of
 
 
@@ -104,22 +103,14 @@ class Control(Part):
     def _hold_mode(self, m: Module, mode: Value, write: Value, warp: Value, new_mode: Value) -> None:
         """A warp's entry counts only once the warp has written it, so that one write port is enough."""
         warps, started = self.config.partition_warps, self.inputs.warp_start
-        m.submodules.modes = modes = memory.Memory(shape=ops.MODE_FIELD_BITS, depth=warps, init=[])
-        reader, writer, changed = modes.read_port(domain="comb"), modes.write_port(), Signal(warps)
-        for n in range(warps):
-            with m.If(started.valid & (started.warp == n)):
-                m.d.sync += changed[n].eq(0)
-            with m.Elif(write & (warp == n)):
-                m.d.sync += changed[n].eq(1)
+        modes, changed = Ram(m, "modes", ops.MODE_FIELD_BITS, warps), Signal(warps)
+        modes.write(write, warp, new_mode[ops.DENORMALS_AT :])
+        m.d.sync += changed.eq(
+            (changed | one_hot(write, warp, warps)) & ~one_hot(started.valid, started.warp, warps)
+        )
         initial = ops.INITIAL_MODE | self.inputs.denormals << ops.DENORMALS_AT
-        own = ops.INITIAL_MODE & ~ops.MODE_DENORMALS | reader.data << ops.DENORMALS_AT
-        m.d.comb += [
-            reader.addr.eq(self._issued.warp),
-            mode.eq(Mux(changed.bit_select(self._issued.warp, 1), own, initial)),
-            writer.en.eq(write),
-            writer.addr.eq(warp),
-            writer.data.eq(new_mode[ops.DENORMALS_AT :]),
-        ]
+        own = ops.INITIAL_MODE & ~ops.MODE_DENORMALS | modes.read_now(self._issued.warp) << ops.DENORMALS_AT
+        m.d.comb += mode.eq(Mux(changed.bit_select(self._issued.warp, 1), own, initial))
 
     def _access_register(self, m: Module, mode: Value, new_mode: Value) -> Value:
         """Gives whether the instruction names a register that is not there."""
@@ -149,14 +140,14 @@ class Control(Part):
         return ~is_mode & (writes | (reads & ~is_cycles))
 
     def _order(self, m: Module, sets_mode: Value, new_mode: Value) -> None:
-        action, value, literal = Signal(range(len(Action))), Signal(ops.SLEEP_BITS), self._decoded.literal
+        action, value, literal = Signal(range(len(Action))), Signal(limits.SLEEP_BITS), self._decoded.literal
         m.d.sync += [action.eq(Action.GO_ON), value.eq(0)]
         with m.If(self.does(Op.ORDER)):
             m.d.sync += action.eq(self.amount)
             with m.If(self.amount == Action.SLEEP):
                 m.d.sync += value.eq(literal)
             with m.If(self.amount == Action.SET_PRIORITY):
-                m.d.sync += value.eq(literal[: ops.PRIORITY_BITS])
+                m.d.sync += value.eq(literal[:PRIORITY_BITS])
         denormals = new_mode.bit_select(ops.DENORMALS_AT, len(self.inputs.denormals))
         m.d.comb += [
             self.resume.action.eq(Mux(sets_mode, Action.SET_DENORMALS, action)),

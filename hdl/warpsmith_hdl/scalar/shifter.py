@@ -1,6 +1,6 @@
 """Shifts and bit fields."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from warpsmith_arch.isa.scalar_ops import (
@@ -10,6 +10,7 @@ from warpsmith_arch.isa.scalar_ops import (
     REGISTER_FIELD_BITS,
 )
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
+from warpsmith_hdl.parts import low_bits
 from warpsmith_hdl.scalar.step import Part
 
 _UPWARD = (Op.SHIFT_LEFT, Op.SET_BIT, Op.MAKE_MASK)
@@ -122,8 +123,3 @@ def _bits_between(start: Value, stop: Value) -> Value:
         & (Mux(start[3:] == n, from_start, 0xFF) & Mux(stop[3:] == n, before_stop, 0xFF))
         for n in range(8)
     )
-
-
-def low_bits(count: Value, width: int) -> Value:
-    """`width` bits, of which the lowest `count` are set. As tables, they need no carry chains."""
-    return Cat(Const(-2 << n, 1 << len(count)).bit_select(count, 1) for n in range(width))

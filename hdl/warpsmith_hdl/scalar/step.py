@@ -1,14 +1,12 @@
 """What the parts of the scalar unit have in common."""
 
-from functools import reduce
-from operator import or_
-
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Member
 
 from warpsmith_arch import limits
 from warpsmith_arch.isa.scalar_ops import AMOUNT, SIGNED, WIDE, ScalarOperation
+from warpsmith_hdl.parts import any_of
 
 STEP = data.StructLayout(
     {"operation": range(len(ScalarOperation)), "variant": limits.VARIANT_BITS, "a": 64, "b": 64}
@@ -35,7 +33,7 @@ class Part(wiring.Component):
 
 def one_of(*choices: tuple[Value, Value | int]) -> Value:
     """The value whose condition holds, or zero. At most one may hold."""
-    return reduce(or_, (Mux(condition, value, 0) for condition, value in choices))
+    return any_of(Mux(condition, value, 0) for condition, value in choices)
 
 
 def kept_if(m: Module, condition: Value, value: Value, name: str) -> Value:

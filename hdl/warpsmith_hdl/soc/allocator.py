@@ -1,7 +1,7 @@
 """Divides the warp slots, registers and LDS among as many groups as fit."""
 
 from amaranth import Module, Signal
-from amaranth.lib import memory, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -9,6 +9,7 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.launch import LDS_GRANULE, Launch
 from warpsmith_arch.ports.dispatch import Placement
 from warpsmith_hdl.layouts import layout
+from warpsmith_hdl.parts import Ram
 
 
 class Allocator(wiring.Component):
@@ -48,10 +49,9 @@ class Allocator(wiring.Component):
         ]
         fits = (row_end <= config.vector_registers) & (granule_end <= config.lds_bytes // LDS_GRANULE)
 
-        m.submodules.table = table = memory.Memory(shape=here.shape(), depth=config.warps, init=[])
-        writer, reader = table.write_port(), table.read_port(domain="comb")
-        m.d.comb += [writer.en.eq(visiting), writer.addr.eq(slot), writer.data.eq(here)]
-        m.d.comb += [reader.addr.eq(self.slot), self.placement.eq(reader.data)]
+        table = Ram(m, "table", here.shape(), config.warps)
+        table.write(visiting, slot, here)
+        m.d.comb += self.placement.eq(table.read_now(self.slot))
 
         with m.If(self.start):
             m.d.sync += [visiting.eq(1), members.eq(1)]

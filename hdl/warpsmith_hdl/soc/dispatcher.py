@@ -6,7 +6,7 @@ from amaranth.utils import exact_log2
 from warpsmith_arch.config import Config
 from warpsmith_arch.ports.dispatch import DispatcherInputs, DispatcherOutputs
 from warpsmith_hdl.layouts import Block
-from warpsmith_hdl.scalar.step import one_of
+from warpsmith_hdl.parts import above_lowest, index_of, one_hot
 from warpsmith_hdl.soc.allocator import Allocator
 from warpsmith_hdl.soc.barriers import Barriers
 from warpsmith_hdl.soc.grid import Grid
@@ -55,7 +55,7 @@ class Dispatcher(Block):
         resident = self._by_slot([status.resident for status in self.inputs.partitions])
         # A warp is alive from the walk over its threads on. `claimed` bridges the gap until it is resident.
         claimed, alive = Signal.like(resident), Signal.like(resident)
-        walked = Cat(threads.walking & (threads.slot == slot) for slot in range(self.config.warps))
+        walked = one_hot(threads.walking, threads.slot, self.config.warps)
         m.d.sync += claimed.eq(alive & ~resident)
         m.d.comb += [
             alive.eq(walked | claimed | resident),
@@ -68,8 +68,8 @@ class Dispatcher(Block):
             empty.eq(Mux(start, 0, barriers.empty)),
             self.outputs.busy.eq(start | self._grid.more | alive.any()),
         ]
-        lowest = ((bit & ~empty[:slot].any(), slot) for slot, bit in enumerate(empty))
-        m.d.comb += [threads.begin.eq(self._grid.more & empty.any()), threads.head.eq(one_of(*lowest))]
+        lowest = index_of(empty & ~above_lowest(empty))
+        m.d.comb += [threads.begin.eq(self._grid.more & empty.any()), threads.head.eq(lowest)]
 
     def _by_slot(self, sets: list[Value]) -> Value:
         return Cat(warps[n] for n in range(self.config.partition_warps) for warps in sets)

@@ -11,8 +11,7 @@ from warpsmith_arch.launch import Launch
 from warpsmith_arch.ports.common import ScalarWrite
 from warpsmith_arch.ports.dispatch import AXES, USER_PAIRS, Ticket
 from warpsmith_hdl.layouts import layout
-from warpsmith_hdl.scalar.shifter import low_bits
-from warpsmith_hdl.scalar.step import one_of
+from warpsmith_hdl.parts import above_lowest, low_bits, select
 
 
 class WarpSetup(wiring.Component):
@@ -43,13 +42,13 @@ class WarpSetup(wiring.Component):
         to_do, now = Signal(USER_PAIRS + AXES + 1), Signal(USER_PAIRS + AXES + 1)
         id_register = Signal(len(launch.first_group_id) + 1)
         m.d.comb += [
-            now.eq(Cat(bit & ~to_do[:n].any() for n, bit in enumerate(to_do))),
+            now.eq(to_do & ~above_lowest(to_do)),
             self.idle.eq(~to_do[-1] & ~write.valid),
             write.warp.eq(self.ticket.slot[exact_log2(self.config.partitions) :]),
         ]
         m.d.sync += self.started.eq(write.valid & self.taken & ~to_do[-1])
         with m.If(self.idle):
-            user_pairs = Cat(launch.first_group_id > 2 * pair for pair in range(USER_PAIRS))
+            user_pairs = low_bits(launch.user_pairs, USER_PAIRS)
             m.d.sync += [self.ticket.eq(self.offered), id_register.eq(launch.first_group_id)]
             m.d.sync += to_do.eq(Mux(self.accept, Cat(user_pairs, launch.group_ids, 1), 0))
         with m.Elif(~write.valid | self.taken):
@@ -61,14 +60,15 @@ class WarpSetup(wiring.Component):
 
     def _load_write(self, m: Module, now: Value, id_register: Signal) -> None:
         write, user = self.write, self.launch.user_registers
-        pairs, ids, is_exec = now[:USER_PAIRS], now[USER_PAIRS:-1], now[-1]
-        group_id = one_of(*zip(ids, self.ticket.group_ids, strict=True))
+        ids, fixed = now[USER_PAIRS:-1], Cat(now[:USER_PAIRS], now[-1])
+        group_id = select(ids, self.ticket.group_ids)
+        values = [Cat(user[2 * n], user[2 * n + 1]) for n in range(USER_PAIRS)]
         exec_mask = low_bits(self.ticket.threads, self.config.warp_size)
-        values = [(bit, Cat(user[2 * n], user[2 * n + 1])) for n, bit in enumerate(pairs)]
-        places = [*zip(pairs, range(USER_PAIRS), strict=True), (is_exec, Code.EXEC_LO // 2)]
         m.d.sync += [
-            write.values.eq(one_of(*values, (is_exec, exec_mask)) | Cat(group_id, group_id)),
-            write.pair.eq(one_of(*places, (ids.any(), id_register[1:]))),
+            write.values.eq(select(fixed, [*values, exec_mask]) | Cat(group_id, group_id)),
+            write.pair.eq(
+                Mux(ids.any(), id_register[1:], select(fixed, [*range(USER_PAIRS), Code.EXEC_LO // 2]))
+            ),
             write.mask.eq(Mux(ids.any(), Cat(~id_register[0], id_register[0]), 0b11)),
             id_register.eq(id_register + ids.any()),
         ]

@@ -69,6 +69,7 @@ def set_up_launch(kernel: KernelInfo, base: int, call: Call, config: Config, wor
     }
     for name, register in kernel.user_registers.items():
         launch.user_registers[register] = start_values.get(name, 0)
+        launch.user_pairs = max(launch.user_pairs, (register + USER_REGISTERS[name] + 1) // 2)
     return launch
 
 
