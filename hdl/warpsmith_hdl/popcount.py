@@ -1,17 +1,20 @@
 """Counts the set bits of a value."""
 
-from amaranth import Cat, Const, Value
+from amaranth import Cat, Module, Value
+
+from warpsmith_hdl.parts import named
 
 
-def count_ones(bits: Value) -> Value:
-    """Full adders turn three bits of one weight into one, and a carry of the next weight."""
-    column, count = list(bits), []
+def count_ones(m: Module, bits: Value) -> Value:
+    """Rows of full adders turn three bits of one weight into one, and a carry of the next weight."""
+    column, count = named(m, bits, "counted"), []
     for _ in range(len(bits).bit_length()):
         carries = []
         while len(column) > 1:
-            a, b, c = [*column[:3], Const(0)][:3]
-            column = [*column[3:], a ^ b ^ c]
+            adders = max(len(column) // 3, 1)
+            a, b, c = (column[n * adders : (n + 1) * adders] for n in range(3))
             carries.append(a & b | c & (a | b))
-        count.append(column[0])
-        column = carries
+            column = named(m, Cat(column[3 * adders :], a ^ b ^ c), "column")
+        count.append(column)
+        column = named(m, Cat(carries), "carries")
     return Cat(count)

@@ -5,6 +5,7 @@ from amaranth.lib.wiring import Out
 
 from warpsmith_arch.isa.scalar_ops import FROM_TOP, HIGH_A, HIGH_B, WHOLE_QUADS
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
+from warpsmith_hdl.parts import named
 from warpsmith_hdl.popcount import count_ones
 from warpsmith_hdl.scalar.step import Part, kept_if
 
@@ -22,7 +23,7 @@ class Patterns(Part):
 
     def _rearrange(self, m: Module) -> Value:
         a, b, whole = self.step.a, self.step.b, self.has(WHOLE_QUADS)
-        quads = Cat(a.word_select(n, 4).any() for n in range(16))
+        quads = named(m, Cat(a[n : n + 4].any() for n in range(0, 64, 4)), "quads")
         quad_mask = Cat(quads[:8], Mux(self.wide, quads[8:], 0))
         packed = Cat(a.word_select(self.has(HIGH_A), 16), b.word_select(self.has(HIGH_B), 16))
         doubled = kept_if(m, self.does(Op.REPLICATE), a[:32], "doubled")
@@ -40,16 +41,16 @@ class Patterns(Part):
         counts = []
         for n in range(64 // _COUNTED_EARLY):
             used = self.does(Op.COUNT_BITS) & (self.wide if n * _COUNTED_EARLY >= 32 else 1)
-            ones = count_ones(self.step.a.word_select(n, _COUNTED_EARLY))
+            ones = count_ones(m, self.step.a.word_select(n, _COUNTED_EARLY))
             counts.append(kept_if(m, used, ones, f"count_{n}"))
-        ones = (counts[0] + counts[1]) + (counts[2] + counts[3])
+        ones = named(m, (counts[0] + counts[1]) + (counts[2] + counts[3]), "ones")
         width = kept_if(m, self.does(Op.COUNT_BITS) & ~self.amount[0], Mux(self.wide, 64, 32), "width")
         return Mux(width.any(), (width - ones)[:7], ones)
 
     def _find_bit(self, m: Module) -> Value:
         """Searches from the bottom, so a search from the top turns all 64 bits round first."""
         a, from_top = self.step.a, self.has(FROM_TOP)
-        invert = self.signed & Mux(self.wide, a[63], a[31])
+        invert = named(m, self.signed & Mux(self.wide, a[63], a[31]), "invert")
         searched, finds, wide, turned = Signal(64), Signal(), Signal(), Signal()
         m.d.sync += [
             searched.eq(Mux(from_top, a[::-1] ^ invert.replicate(64), a)),

@@ -10,7 +10,7 @@ from warpsmith_arch.isa.scalar_ops import (
     REGISTER_FIELD_BITS,
 )
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
-from warpsmith_hdl.parts import low_bits
+from warpsmith_hdl.parts import low_bits, named
 from warpsmith_hdl.scalar.step import Part
 
 _UPWARD = (Op.SHIFT_LEFT, Op.SET_BIT, Op.MAKE_MASK)
@@ -72,9 +72,9 @@ class Shifter(Part):
         # A 32-bit value fills both halves, so that it rotates within 32 bits.
         a = self.step.a
         low, high = (Mux(self.wide & swap, a[32:], a[:32]) for swap in (distance[5], ~distance[5]))
-        value = Cat(Mux(reads, self.register, low), high)
+        value = named(m, Cat(Mux(reads, self.register, low), high), "by_32")
         for stage in range(_EARLY_STAGE, 5):
-            value = Mux(distance[stage], value.rotate_right(1 << stage), value)
+            value = _rotated_if(m, distance[stage], value, 1 << stage)
 
         # Some operations rotate a constant. The last stage's select line carries it, so that it costs no LUT.
         coarse, rest, constant = Signal(64), Signal(_EARLY_STAGE), Signal()
@@ -85,7 +85,7 @@ class Shifter(Part):
             m.d.sync += [constant.eq(1), rest[0].eq(0)]
         value = coarse
         for stage in reversed(range(_EARLY_STAGE)):
-            value = Mux(rest[stage], value.rotate_right(1 << stage), value)
+            value = _rotated_if(m, rest[stage], value, 1 << stage)
         m.d.comb += self.rotated.eq(Mux(constant, rest[0].replicate(64), value))
 
     def _choose_bits(self, m: Module, offset: Value, width: Value, end: Value, past_top: Value) -> None:
@@ -97,7 +97,7 @@ class Shifter(Part):
             m.d.sync += stop.eq(Mux(past_top, Mux(self.wide, 64, 32) - offset, width))
         with m.If(self.does(Op.SAVE_EXEC)):
             m.d.sync += stop.eq(64)
-        m.d.comb += self.keep.eq(_bits_between(start, stop))
+        m.d.comb += self.keep.eq(_bits_between(m, start, stop))
 
     def _find_sign(self, m: Module, width: Value, end: Value, past_top: Value) -> None:
         """The field's top bit: its place in each byte is picked before the register, and the byte after."""
@@ -114,12 +114,17 @@ class Shifter(Part):
         m.d.comb += self.sign.eq(at_top | (inside & candidates.bit_select(byte, 1)))
 
 
-def _bits_between(start: Value, stop: Value) -> Value:
+def _rotated_if(m: Module, condition: Value, value: Value, places: int) -> Value:
+    return named(m, Mux(condition, value.rotate_right(places), value), f"by_{places}")
+
+
+def _bits_between(m: Module, start: Value, stop: Value) -> Value:
     """Bits `start` up to `stop`, of 64. Decoding bytes and bits apart leaves one LUT for each."""
-    from_start, before_stop = ~low_bits(start[:3], 8), low_bits(stop[:3], 8)
-    before_start, before_last = low_bits(start[3:], 8), Cat(1, low_bits(stop[3:], 7))
+    from_start = named(m, ~low_bits(start[:3], 8), "from_start")
+    before_stop = named(m, low_bits(stop[:3], 8), "before_stop")
+    touched = named(m, Cat(1, low_bits(stop[3:], 7)) & ~low_bits(start[3:], 8), "touched_bytes")
     return Cat(
-        (before_last[n] & ~before_start[n]).replicate(8)
+        touched[n].replicate(8)
         & (Mux(start[3:] == n, from_start, 0xFF) & Mux(stop[3:] == n, before_stop, 0xFF))
         for n in range(8)
     )

@@ -53,7 +53,7 @@ class CounterBank(Block):
         def ones(bits: Value, condition: Value = counts) -> Value:
             seen = Signal(len(bits))
             m.d.sync += seen.eq(Mux(condition, bits, 0))
-            return count_ones(seen)
+            return count_ones(m, seen)
 
         threads = [ones(issue.exec_mask, counts & issue.valid) for issue in issues]
         return [

@@ -71,7 +71,7 @@ def adjust(p: Pipeline) -> None:
 
 
 def count(p: Pipeline) -> None:
-    p.ones = count_ones(p.adjusted)
+    p.ones = count_ones(p.m, p.adjusted)
 
 
 def scale_exponent(p: Pipeline) -> None:
