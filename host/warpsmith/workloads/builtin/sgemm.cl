@@ -5,26 +5,20 @@
 #define THREADS (TILE * TILE / (ROWS * COLUMNS))
 #define UNROLL _Pragma("unroll")
 
-// Four neighbours in a row, with zeros outside the matrix.
-inline float4 load_guarded(global const float *matrix, uint row, uint column, uint rows, uint columns) {
-    float values[4];
-    UNROLL for (uint i = 0; i < 4; i++)
-        values[i] = row < rows && column + i < columns ? matrix[row * columns + column + i] : 0.0f;
-    return (float4)(values[0], values[1], values[2], values[3]);
-}
-
-// Copies the `height` x `width` block at (top, left) into LDS.
+// Copies the `height` x `width` block at (top, left) into LDS, with zeros for what lies outside the matrix.
 inline void stage(local float4 *tile, uint height, uint width,
                   global const float *matrix, uint top, uint left, uint rows, uint columns) {
-    uint thread = get_local_id(0), row_step = THREADS / (width / 4);
-    uint row = thread / (width / 4), column = thread % (width / 4) * 4;
+    uint thread = get_local_id(0);
+    global const float *corner = matrix + (top * columns + left);
     if (top + height <= rows && left + width <= columns) {
-        global const float *corner = matrix + (top * columns + left);
-        UNROLL for (uint i = 0; i < height / row_step; i++)
-            tile[i * THREADS + thread] = vload4(0, corner + i * row_step * columns + (row * columns + column));
+        uint offset = 4 * thread / width * columns + 4 * thread % width, rows_a_pass = 4 * THREADS / width;
+        UNROLL for (uint pass = 0; pass < height / rows_a_pass; pass++)
+            tile[pass * THREADS + thread] = vload4(0, corner + (pass * rows_a_pass * columns + offset));
     } else {
-        _Pragma("nounroll") for (uint i = 0; i < height / row_step; i++)
-            tile[i * THREADS + thread] = load_guarded(matrix, top + i * row_step + row, left + column, rows, columns);
+        _Pragma("nounroll") for (uint i = thread; i < height * width; i += THREADS) {
+            bool inside = top + i / width < rows && left + i % width < columns;
+            ((local float *)tile)[i] = inside ? corner[i / width * columns + i % width] : 0.0f;
+        }
     }
 }
 
