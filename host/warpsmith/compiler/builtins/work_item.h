@@ -5,7 +5,7 @@ typedef struct {
     uint full_groups[3];
     ushort group_size[3];
     ushort remainder[3];  // The size of the last group if it is partial, else 0
-    uint reserved[10];
+    uint reserved[4];
     ulong global_offset[3];
     ushort dimensions;
 } Launch;
