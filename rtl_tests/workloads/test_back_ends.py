@@ -35,5 +35,7 @@ def test_all_back_ends_count_the_same(devices, name):
 @pytest.mark.parametrize("name", [name for name in built_in_workloads() if name not in FIRST_FIVE])
 def test_the_other_workloads_pass_in_lockstep(devices, name):
     workload = load_workload(name)
-    model, lockstep = (workload.run(devices[backend], workload.small_sizes) for backend in ("model", "lockstep"))
+    model, lockstep = (
+        workload.run(devices[backend], workload.small_sizes) for backend in ("model", "lockstep")
+    )
     assert model.launches == lockstep.launches

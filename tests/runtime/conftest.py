@@ -7,7 +7,7 @@ import warpsmith
 
 @pytest.fixture(scope="module")
 def gpu():
-    return warpsmith.Device()
+    return warpsmith.Device(max_cycles=1_000_000)
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,8 @@ def test_scalars_vectors_and_structures_are_packed_by_their_types(kernels):
     wide, reals = np.zeros(7, np.int64), np.zeros(4, np.float32)
     item = np.array((-7, 3.0, (1, -2)), ITEM)
     kernels["scalars"].launch(
-        *(wide, reals, -3, 65535, np.uint32(2**32 - 5), 2**40 + 1, 2, (0.5, 1, 1e-40), item, None), global_size=1
+        *(wide, reals, -3, 65535, np.uint32(2**32 - 5), 2**40 + 1, 2, (0.5, 1, 1e-40), item, None),
+        global_size=1,
     )
     assert wide.tolist() == [-3, 65535, -5, 2**40 + 1, -7, -2, 1]
     assert reals.tolist() == [2, 0.5, np.float32(1e-40), 1.5]
@@ -94,7 +95,9 @@ def test_overlapping_arrays_overlap_on_the_device(kernels):
     kernels["add"].launch(values[4:], values[:5], values[4:], global_size=4)
     assert values.tolist() == [0, 1, 2, 3, 4, 6, 8, 10, 8]
     item = np.array((0, 3.0, (0, 0)), ITEM)
-    kernels["scalars"].launch(wide, wide.view(np.float32)[12:], 1, 2, 3, 4, 1.0, (0, 0, 0), item, None, global_size=1)
+    kernels["scalars"].launch(
+        wide, wide.view(np.float32)[12:], 1, 2, 3, 4, 1.0, (0, 0, 0), item, None, global_size=1
+    )
     assert wide[:4].tolist() == [1, 2, 3, 4]
     assert wide.view(np.float32)[15] == 1.5
 
@@ -126,7 +129,9 @@ def test_a_launch_takes_the_same_cycles_whatever_ran_before(gpu, kernels):
         run = add()
     assert runs[0] == runs[2] == run != runs[1]
     assert sum(run.stalls.values()) == gpu.config.warps * run.cycles
-    assert run.stalls["issued"] == run.warp_instructions < run.thread_instructions <= 32 * run.warp_instructions
+    assert (
+        run.stalls["issued"] == run.warp_instructions < run.thread_instructions <= 32 * run.warp_instructions
+    )
 
 
 def test_variables_keep_their_values_across_launches_and_recompilation(cuda):

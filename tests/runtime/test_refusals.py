@@ -74,7 +74,9 @@ def test_wrong_pointers(kernels, arguments, message):
 )
 def test_wrong_scalars(kernels, change, message):
     with pytest.raises(Error, match=message):
-        kernels["scalars"].launch(np.zeros(7, "i8"), np.zeros(4, "f4"), *(SCALARS | change).values(), global_size=1)
+        kernels["scalars"].launch(
+            np.zeros(7, "i8"), np.zeros(4, "f4"), *(SCALARS | change).values(), global_size=1
+        )
 
 
 @pytest.mark.parametrize(
@@ -123,11 +125,11 @@ def test_views_that_overlap_in_a_way_that_the_device_cannot_show(kernels):
         kernels["add"].launch(values[::2], values, INTS, global_size=4)
 
 
-@pytest.mark.parametrize("index", [8, -1, 1000, 2**20, 2**30])
+@pytest.mark.parametrize("index", [8, -1, 1000, 2**20, 2**29])
 def test_an_access_outside_the_buffer_changes_nothing(gpu, kernels, index):
     array, buffer = INTS.copy(), gpu.buffer(INTS)
     for values in (array, buffer):
-        with pytest.raises(KernelFault, match=r"kernels\.cl:40"):
+        with pytest.raises(KernelFault, match=r"kernels\.cl:39"):
             kernels["poke"].launch(values, index, global_size=1)
     assert array.tolist() == buffer.read().tolist() == INTS.tolist()
 

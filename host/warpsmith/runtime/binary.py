@@ -65,14 +65,12 @@ class Binary:
 
 
 def functions_reached(code_object: CodeObject, kernel: KernelInfo) -> list[range]:
-    """The kernel's own code, and that of every function that it may call."""
+    """The kernel's own code, and that of every function whose address it takes."""
     code, kernels = code_object.code, {other.entry for other in code_object.kernels.values()}
     helpers = {span.start: span for span in code_object.functions.values() if span.start not in kernels}
     # Hand-written code often leaves its size unstated.
     following = min((entry for entry in kernels if entry > kernel.entry), default=code.stop)
     reached = [range(kernel.entry, kernel.entry + kernel.code_size if kernel.code_size else following)]
-    if kernel.dynamic_stack:
-        return [*reached, *helpers.values()]
     image = code_object.image(0)
     for function in reached:
         # A call adds a literal to the address of the instruction that holds the literal.

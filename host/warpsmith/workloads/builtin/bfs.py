@@ -4,8 +4,8 @@ from itertools import count
 
 import numpy as np
 
-SIZES = {"nodes": 6144, "degree": 6}
-SMALL = {"nodes": 77, "degree": 3}
+SIZES = {"nodes": 4096, "degree": 6}
+SMALL = {"nodes": 37, "degree": 3}
 
 
 def inputs(size, rng):

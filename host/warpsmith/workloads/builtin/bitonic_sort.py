@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SIZES = {"n": 4096}
+SIZES = {"n": 8192}
 SMALL = {"n": 300}
 BLOCK = 256
 DEFINES = {"BLOCK": BLOCK}

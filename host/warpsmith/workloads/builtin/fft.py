@@ -4,7 +4,7 @@ import numpy as np
 
 import warpsmith
 
-SIZES = {"signals": 96, "points": 256}
+SIZES = {"signals": 64, "points": 256}
 SMALL = {"signals": 3, "points": 100}
 TOLERANCE = 1e-4
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SIZES = {"threads": 512, "rounds": 200}
+SIZES = {"threads": 512, "rounds": 256}
 SMALL = {"threads": 67, "rounds": 3}
 CHAINS, STEPS = 8, 4
 DEFINES = {"CHAINS": CHAINS, "STEPS": STEPS}

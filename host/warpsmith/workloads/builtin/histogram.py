@@ -2,8 +2,8 @@
 
 import numpy as np
 
-SIZES = {"n": 196_608}
-SMALL = {"n": 1_001}
+SIZES = {"n": 32_768}
+SMALL = {"n": 501}
 GROUP = 128
 VALUES_PER_THREAD = 32
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SIZES = {"points": 1024, "features": 32, "clusters": 5}
+SIZES = {"points": 512, "features": 32, "clusters": 4}
 SMALL = {"points": 71, "features": 5, "clusters": 3}
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import warpsmith
 
-SIZES = {"matrices": 12, "order": 32}
+SIZES = {"matrices": 16, "order": 32}
 SMALL = {"matrices": 2, "order": 7}
 GROUP = 16, 8
 

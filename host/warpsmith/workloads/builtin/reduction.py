@@ -4,7 +4,7 @@ import numpy as np
 
 import warpsmith
 
-SIZES = {"n": 262_144}
+SIZES = {"n": 327_680}
 SMALL = {"n": 2_501}
 TOLERANCE = 0
 GROUP = 128

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SIZES = {"n": 262_144}
+SIZES = {"n": 131_072}
 SMALL = {"n": 333}
 A = 2.5
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 SIZES = {"m": 128, "n": 128, "k": 192}
-SMALL = {"m": 67, "n": 19, "k": 21}
-TILE, ROWS, COLUMNS = 64, 8, 8
+SMALL = {"m": 67, "n": 65, "k": 9}
+TILE, DEPTH, ROWS, COLUMNS = 64, 8, 8, 8
 THREADS = TILE * TILE // (ROWS * COLUMNS)
-DEFINES = {"TILE": TILE, "ROWS": ROWS, "COLUMNS": COLUMNS}
+DEFINES = {"TILE": TILE, "DEPTH": DEPTH, "ROWS": ROWS, "COLUMNS": COLUMNS}
 
 
 def inputs(size, rng):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SIZES = {"tasks": 6000, "threads": 512, "length": 16}
+SIZES = {"tasks": 8000, "threads": 512, "length": 16}
 SMALL = {"tasks": 150, "threads": 70, "length": 3}
 
 
