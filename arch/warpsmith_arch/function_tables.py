@@ -79,3 +79,6 @@ def _fit(curve: Callable[[Reals], Reals]) -> Ints:
 
 # Row `table << SEGMENT_BITS | segment`. The constant is unsigned, and the other coefficients are signed.
 COEFFICIENTS = np.concatenate([_fit(_CURVES[table]) for table in Table])
+# The reciprocal of the largest mantissa lies just above a tie. It is the only one that a division's
+# Newton step cannot repair if it is rounded down, so its segment errs upwards.
+COEFFICIENTS[(Table.RECIPROCAL + 1 << SEGMENT_BITS) - 1, 0] += 1

@@ -28,7 +28,9 @@ def _float_pairs(rng, count):
     """Corners, then numbers on each side of every threshold of the scaling, then denormal ties."""
     corners = np.array(np.meshgrid(*[operands.FLOAT_CORNERS] * 2)).reshape(2, -1)
     anything = operands.floats(rng, count)[:2].astype(np.uint32)
-    below = np.where(rng.random(count) < 0.5, rng.integers(0, 255, count), rng.choice([0, 1, 104, 127, 253], count))
+    below = np.where(
+        rng.random(count) < 0.5, rng.integers(0, 255, count), rng.choice([0, 1, 104, 127, 253], count)
+    )
     below += rng.integers(-2, 3, count)
     apart = rng.choice([-150, -140, -126, -104, 0, 96, 127], count) + rng.integers(-4, 5, count)
     exponents = np.array([below + apart, below]).clip(0, 254).astype(np.uint32)
@@ -49,7 +51,9 @@ def test_float_division_and_square_root_are_correctly_rounded(program, count):
     n, d, quotient, root = _run(program["divide_floats"], _float_pairs(np.random.default_rng(1), count // 3))
     with np.errstate(all="ignore"):
         wrong = (_bits(quotient) != _bits(n / d)) | (_bits(root) != _bits(np.sqrt(n)))
-    assert not wrong.any(), [(float(x).hex(), float(y).hex()) for x, y in zip(n[wrong][:9], d[wrong], strict=False)]
+    assert not wrong.any(), [
+        (float(x).hex(), float(y).hex()) for x, y in zip(n[wrong][:9], d[wrong], strict=False)
+    ]
 
 
 @_SIZES

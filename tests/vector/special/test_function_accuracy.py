@@ -1,4 +1,4 @@
-"""The functions against float64: a sample of the mantissas by default, and all of them under the slow mark."""
+"""The functions against float64, on a sample of the mantissas or, under the slow mark, on all of them."""
 
 import numpy as np
 import pytest
@@ -22,8 +22,13 @@ _CASES = {
     Function.ROOT: (np.sqrt, 1, (1,), (0, 1, -126, 127)),
     Function.EXP2: (np.exp2, 1, (1, -1), (-26, -24, -12, -8, -4, -3, -2, -1, 0, 1, 5)),
     Function.LOG2: (np.log2, 1, (1,), (-126, -3, -2, -1, 0, 1, 2, 127)),
-    Function.SINE: (_sine, 2, (1,), (-126, -30, -12, -6, -5, -4, -3, -2, -1, 0, 5, 6, 12, 22, 23, 40)),
-    Function.COSINE: (lambda x: _sine(0.25 - x % 1), 2, (1,), (-30, -12, -6, -5, -4, -3, -2, -1, 0, 6, 22, 40)),
+    Function.SINE: (_sine, 1.5, (1,), (-126, -30, -12, -6, -5, -4, -3, -2, -1, 0, 5, 6, 12, 22, 23, 40)),
+    Function.COSINE: (
+        lambda x: _sine(0.25 - x % 1),
+        1.5,
+        (1,),
+        (-30, -12, -6, -5, -4, -3, -2, -1, 0, 6, 22, 40),
+    ),
 }
 
 
@@ -54,6 +59,15 @@ def test_a_function_is_within_its_bound(function, stride):
     worst = max(_error(function, np.ldexp(sign * mantissas, e)) for sign in signs for e in exponents)
     print(f"{function.name}: at most {worst:.3f} ULP")
     assert worst < bound
+
+
+@pytest.mark.parametrize("stride", [255, pytest.param(1, marks=pytest.mark.slow)], ids=["sample", "all"])
+def test_one_newton_step_rounds_every_reciprocal_correctly(stride):
+    """The last step of an IEEE division relies on it. Reciprocals are in units of their last place."""
+    mantissas = np.arange(1 << 23, 1 << 24)[::-stride]
+    estimate = (_computed(Function.RECIPROCAL, mantissas) * 2.0**47).astype(np.int64)
+    correction = np.rint((2**47 - mantissas * estimate) * estimate / 2**47)
+    np.testing.assert_array_equal(estimate + correction, (2**48 // mantissas + 1) // 2)
 
 
 def test_results_that_fit_are_exact():

@@ -10,8 +10,8 @@ from warpsmith_arch.isa.opcode import Type
 from warpsmith_arch.isa.operands import Code
 from warpsmith_arch.limits import TAGS
 
-# How far a function may be from the correctly rounded result, in units of the last place.
-_TOLERANCE = {f"v_{name}": 2 if name in ("sin_f32", "cos_f32") else 1 for name in reference.FUNCTIONS}
+# These may be one place from the correctly rounded result.
+_APPROXIMATE = {f"v_{name}" for name in reference.FUNCTIONS}
 
 
 def _observed(inputs, outputs, config):
@@ -71,7 +71,7 @@ def _check(config, seed, each):
         assert (vector.keys(), scalar) == (expected_vector.keys(), expected_scalar), case
         for thread, (halves, word) in expected_vector.items():
             exact = word & 0x7FFF_FFFF == 0 or word & 0x7FFF_FFFF >= 0x7F80_0000
-            tolerance = 0 if exact else _TOLERANCE.get(case.row.name, 0)
+            tolerance = int(case.row.name in _APPROXIMATE and not exact)
             if vector[thread][0] != halves or abs(vector[thread][1] - word) > tolerance:
                 operands = [hex(values[thread]) for values in case.sources]
                 pytest.fail(f"{case.row.name} {operands} {case.mode}: {vector[thread][1]:#x}, not {word:#x}")

@@ -8,6 +8,7 @@ from warpsmith_arch.ports.export import Export
 from warpsmith_arch.ports.special import BUFFER_READ_CYCLES, BUFFERS, SpecialInputs
 from warpsmith_arch.record import Many, Record, Words
 from warpsmith_model.jit import jit
+from warpsmith_model.primitives import copy, lowest
 
 
 class Buffers(Record):
@@ -26,13 +27,11 @@ class Buffers(Record):
 @jit
 def receive(buffers: Buffers, inputs: SpecialInputs, config: Config) -> None:
     if inputs.instruction.valid:
-        buffers.instructions[buffers.filling] = inputs.instruction
+        copy(buffers.instructions[buffers.filling], inputs.instruction)
         buffers.waiting = True
         buffers.missing_words = inputs.instruction.words
     elif inputs.word.valid:
-        source = 0
-        while not buffers.missing_words >> limits.PASSES * source & 1:
-            source += 1
+        source = lowest(buffers.missing_words) // limits.PASSES
         for n in range(config.lanes):
             buffers.words[buffers.filling, source, buffers.beat * config.lanes + n] = inputs.word.values[n]
         buffers.missing_words &= buffers.missing_words - 1

@@ -11,6 +11,7 @@ from warpsmith_arch.ports.special import MAX_SPECIAL_LANES, SpecialInputs, Speci
 from warpsmith_arch.record import Record, Words
 from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
+from warpsmith_model.primitives import copy
 from warpsmith_model.vector.special.integers import WORD
 from warpsmith_model.vector.special.lane import has_narrow_result
 from warpsmith_model.vector.special.operands import reads_thread
@@ -76,7 +77,7 @@ def collect(collector: Collector, group: Group, config: Config) -> None:
     collector.scalar |= widen(group.values[0]) if group.reads_thread else group.conditions << group.first
     if group.closes_octet:
         collector.full = True
-        collector.closing = group
+        copy(collector.closing, group)
 
 
 @jit

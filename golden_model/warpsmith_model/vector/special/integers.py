@@ -3,6 +3,7 @@
 from warpsmith_arch.isa.special_ops import MODE_MASK, SIGNED, ByteSelector
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_model.jit import jit
+from warpsmith_model.popcount import count_ones
 from warpsmith_model.vector.special import choice
 
 BYTE, HALF, WORD = 0xFF, 0xFFFF, 0xFFFF_FFFF
@@ -55,9 +56,9 @@ def compute(operation: int, variant: int, thread: int, a: int, b: int, c: int) -
     if operation == Op.PACK:
         return pack(a, b, signed)
     if operation == Op.COUNT_ONES:
-        return _count_ones(a) + b
+        return count_ones(a) + b
     if operation == Op.COUNT_ONES_BELOW:
-        return _count_ones(a & (1 << max(0, min(thread - 32 * mode, 32))) - 1) + b
+        return count_ones(a & (1 << max(0, min(thread - 32 * mode, 32))) - 1) + b
     if operation == Op.COUNT_LEADING:
         differing = ~a if a < 0 else a
         return 32 - bit_length(differing) if differing else -1
@@ -93,15 +94,6 @@ def _bitwise(operation: int, a: int, b: int, c: int) -> int:
     if operation == Op.PERMUTE_BYTES:
         return _permute_bytes(a << 32 | b, c)
     return _reverse(a) if operation == Op.REVERSE else a
-
-
-@jit
-def _count_ones(word: int) -> int:
-    count = 0
-    while word:
-        word &= word - 1
-        count += 1
-    return count
 
 
 @jit

@@ -8,6 +8,7 @@ from warpsmith_arch.isa.special_ops import PARTS, SpecialOperation
 from warpsmith_arch.ports.export import Export
 from warpsmith_arch.record import Record
 from warpsmith_model.jit import jit
+from warpsmith_model.primitives import lowest
 from warpsmith_model.vector.special import operands
 
 _PARTS = np.array([PARTS.get(operation, 1) for operation in SpecialOperation])
@@ -15,9 +16,8 @@ _PARTS = np.array([PARTS.get(operation, 1) for operation in SpecialOperation])
 
 class Sequencer(Record):
     busy: bool
-    # The active threads of this group and of those after it, of which none is below `thread`.
+    # The active threads of this group and of those after it.
     remaining: int
-    thread: int
     cycles_left: int
     group_cycles: int
 
@@ -32,7 +32,6 @@ def start(sequencer: Sequencer, instruction: Export) -> None:
     more_parts = _PARTS[instruction.operation] - 1
     sequencer.busy = True
     sequencer.remaining = instruction.exec_mask
-    sequencer.thread = 0
     sequencer.cycles_left = sources + more_parts
     sequencer.group_cycles = max(vectors, 1) + more_parts
 
@@ -48,12 +47,11 @@ def completes_group(sequencer: Sequencer) -> bool:
 @jit
 def next_group(sequencer: Sequencer, instruction: Export, config: Config) -> int:
     """Returns the first active thread of the group that is complete, or 0 if the warp has none."""
-    while sequencer.remaining and not sequencer.remaining >> sequencer.thread & 1:
-        sequencer.thread += 1
+    thread = lowest(sequencer.remaining) if sequencer.remaining else 0
     lanes = config.special_lanes
-    sequencer.remaining &= ~((1 << lanes) - 1 << (sequencer.thread & -lanes))
+    sequencer.remaining &= ~((1 << lanes) - 1 << (thread & -lanes))
     if operands.reads_thread(instruction.operation) or operands.names_thread(instruction.operation):
         sequencer.remaining = 0
     sequencer.busy = sequencer.remaining != 0
     sequencer.cycles_left = sequencer.group_cycles
-    return sequencer.thread
+    return thread
