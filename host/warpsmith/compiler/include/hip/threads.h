@@ -85,9 +85,9 @@ BUILTIN int word_of_lane(int word, uint lane) {
     int near = __builtin_amdgcn_ds_bpermute(lane * sizeof(int), word);
 #if __WARPSMITH_WARP_SIZE__ == 64
     // The permute stays within each half of the warp. Reading across takes a copy with the halves swapped,
-    // which must be made in idle lanes too.
-    int swapped = __builtin_amdgcn_permlane64(or_idle(word, 0));
-    int far = in_all_lanes(__builtin_amdgcn_ds_bpermute(or_idle(lane * sizeof(int), 0), swapped));
+    // which must be made in idle lanes too. It is one expression since at -O0 variables keep no idle lanes.
+    int far = in_all_lanes(__builtin_amdgcn_ds_bpermute(or_idle(lane * sizeof(int), 0),
+                                                        __builtin_amdgcn_permlane64(or_idle(word, 0))));
     return (lane ^ __lane_id()) & 32 ? far : near;
 #else
     return near;
