@@ -13,7 +13,8 @@ from warpsmith_arch.ports.memory_stages import BANK_STAGES, BANKS, Action, Targe
 from warpsmith_arch.record import Ints, Record, Words
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.atomics import Atomics, new_value
-from warpsmith_model.memory.records import WORD_MASK, Pass, lowest_lane
+from warpsmith_model.memory.records import WORD_MASK, Pass
+from warpsmith_model.primitives import lowest
 
 
 class Banks(Record):
@@ -36,7 +37,7 @@ def enter(banks: Banks, cut: Pass) -> None:
             for lane in range(BANKS):
                 cut.values[lane] = banks.lds[np.int64(cut.places[lane]) >> 2]
     elif cut.action == Action.ATOMIC_WRITE:
-        cut.values[lowest_lane(cut.mask)] = new_value(banks.atomics)
+        cut.values[lowest(cut.mask)] = new_value(banks.atomics)
         banks.atomics.ready = False
     if cut.delivery.target == Target.LDS:
         banks.lds_writes += 1
@@ -54,9 +55,9 @@ def leave(banks: Banks, cut: Pass) -> None:
         _permute(banks, cut)
     elif action == Action.OPERAND:
         atomics.function, atomics.earlier = cut.function, atomics.operand
-        atomics.operand = cut.values[lowest_lane(cut.mask)]
+        atomics.operand = cut.values[lowest(cut.mask)]
     elif action == Action.ATOMIC_READ:
-        atomics.old, atomics.ready = cut.values[lowest_lane(cut.mask)], True
+        atomics.old, atomics.ready = cut.values[lowest(cut.mask)], True
 
 
 @jit

@@ -12,6 +12,7 @@ from warpsmith_arch.ports.memory_stages import BANKS, LINE_BLOCKS
 from warpsmith_arch.record import Many, Record, Words
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.records import is_outstanding
+from warpsmith_model.primitives import forward
 
 
 class Miss(Record):
@@ -65,10 +66,7 @@ def receive(port: BusPort, bus: BusInputs, l1: Words) -> None:
             l1[row * BANKS + bank] = port.reply.block[bank]
         port.received += 1
         port.filled = port.received // LINE_BLOCKS
-    port.reply.valid = bus.reply.valid
-    if bus.reply.valid:
-        for bank in range(BANKS):
-            port.reply.block[bank] = bus.reply.block[bank]
+    forward(port.reply, bus.reply)
     if bus.write_done:
         port.acknowledged += 1
 

@@ -12,20 +12,21 @@ from warpsmith_arch.launch import Launch
 from warpsmith_arch.ports.memory import BLOCK_BYTES, Access, MemoryOutputs, Space
 from warpsmith_arch.ports.memory_stages import BANK_BITS, BANKS, BLOCK_BITS, Action, Target
 from warpsmith_model.jit import jit
-from warpsmith_model.memory.records import Pass, Step, lowest_lane
+from warpsmith_model.memory.records import Pass, Step
+from warpsmith_model.primitives import copy, lowest
 
 _LANE_MASK = BANKS - 1
 
 
 @jit
 def choose_lanes(step: Step) -> int:
-    if step.action == Action.GATHER:
+    if step.action == Action.GATHER or not step.mask:
         return step.mask
     exclusive = step.action == Action.WRITE or step.action == Action.SCATTER
     # A thread's scratch is all in the bank of its lane, so there a row is one dword of eight threads.
     scratch = step.space == Space.SCRATCH
     row_shift = 2 if scratch else BLOCK_BITS
-    leader = lowest_lane(step.mask)
+    leader = lowest(step.mask)
     lanes = claimed = owners = 0
     for lane in range(BANKS):
         if step.mask >> lane & 1:
@@ -46,15 +47,15 @@ def choose_lanes(step: Step) -> int:
 def cut_pass(step: Step, lanes: int, cut: Pass, lds_address: int, launch: Launch, config: Config) -> None:
     step.mask &= ~lanes
     source, delivery = step.delivery, cut.delivery
-    delivery.partition, delivery.warp, delivery.octet = source.partition, source.warp, source.octet
-    delivery.register, delivery.form = source.register, source.form
-    delivery.retires = 0 if step.mask else source.retires
+    copy(delivery, source)
+    if step.mask:
+        delivery.retires = 0
     cut.mask, cut.function, cut.partner_mask = lanes, step.function, step.partner_mask
     cut.awaits_fill = cut.updates_l1 = cut.cached = False
     if not lanes:
         cut.action, delivery.target = Action.NONE, Target.NONE
         return
-    cut.action, delivery.target = step.action, source.target
+    cut.action = step.action
     for lane in range(BANKS):
         cut.values[lane] = step.values[lane]
 
@@ -63,7 +64,7 @@ def cut_pass(step: Step, lanes: int, cut: Pass, lds_address: int, launch: Launch
             cut.places[lane] = (np.int64(step.addresses[lane]) + lds_address) & config.lds_bytes - 1
         return
     cut.cached = step.action != Action.OPERAND
-    leader = np.int64(step.addresses[lowest_lane(lanes)])
+    leader = np.int64(step.addresses[lowest(lanes)])
     if step.space == Space.SCRATCH:
         # Scratch holds the first dword of every thread, then the second of every thread, and so on.
         slot = source.warp * config.partitions + source.partition

@@ -18,6 +18,7 @@ from warpsmith_arch.ports.memory_stages import (
 from warpsmith_arch.record import Ints, Many, Record, Words
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.records import WORD_MASK, Job
+from warpsmith_model.primitives import copy
 
 
 class Intake(Record):
@@ -100,11 +101,6 @@ def take(intake: Intake, job: Job) -> bool:
         return True
     if intake.jobs_in == intake.jobs_out:
         return False
-    queued = intake.jobs[intake.jobs_out % JOB_QUEUE_DEPTH]
+    copy(job, intake.jobs[intake.jobs_out % JOB_QUEUE_DEPTH])
     intake.jobs_out += 1
-    job.warp, job.pc = queued.warp, queued.pc
-    job.operation, job.variant = queued.operation, queued.variant
-    job.exec_mask, job.displacement = queued.exec_mask, queued.displacement
-    job.words, job.address_words, job.first_word = queued.words, queued.address_words, queued.first_word
-    job.returns, job.destination = queued.returns, queued.destination
     return True

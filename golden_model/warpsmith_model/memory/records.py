@@ -123,15 +123,6 @@ def end_pass(passes: Passes, index: int) -> None:
 
 
 @jit
-def lowest_lane(mask: int) -> int:
-    """Zero for an empty mask."""
-    for lane in range(BANKS):
-        if mask >> lane & 1:
-            return lane
-    return 0
-
-
-@jit
 def is_outstanding(stamp: int, latest: int, outstanding: int) -> bool:
     """Whether `stamp` is, as far as its bits tell, among the `outstanding` serial numbers up to `latest`."""
     return (latest - stamp) % (1 << STAMP_BITS) < outstanding

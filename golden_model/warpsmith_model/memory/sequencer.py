@@ -34,8 +34,9 @@ from warpsmith_arch.ports.memory_stages import (
 from warpsmith_arch.record import Many, Record
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.intake import Intake, take
-from warpsmith_model.memory.records import OCTET_MASK, Job, Step, lowest_lane
+from warpsmith_model.memory.records import OCTET_MASK, Job, Step
 from warpsmith_model.memory.swizzle import swizzle_source
+from warpsmith_model.primitives import lowest
 
 
 class Sequencer(Record):
@@ -231,7 +232,7 @@ def _permute(sequencer: Sequencer, step: Step) -> tuple[int, int]:
     step.delivery.target = Target.VECTOR
     step.action, step.origin = Action.GATHER, Origin.SAME
     if job.operation == MemoryOperation.SWIZZLE:
-        thread = (BANKS * own + lowest_lane(step.mask)) % PERMUTE_THREADS
+        thread = (BANKS * own + (lowest(step.mask) if step.mask else 0)) % PERMUTE_THREADS
         source = swizzle_source(job.displacement & (1 << 2 * OFFSET_BITS) - 1, thread)
         step.origin, step.offset, step.partner = Origin.ZERO, 4 * source, source // BANKS
         word = 0
