@@ -138,7 +138,7 @@ class Dpp16(IntEnum):
 
 # Threads in DPP's row and quad, and in DPP8's group.
 ROW, QUAD, DPP8_GROUP = 16, 4, 8
-# What the bits of `Modifiers.halves` mean to the permutations. DPP8 has only the first.
+# What the bits of `Modifiers.halves` mean to the permutations of rows. DPP8 has the first in its mode.
 FETCH_INACTIVE, BOUND_CONTROL = 0, 1
 # The bit of `Modifiers.halves` that puts a 16-bit result in the high half.
 HIGH_RESULT = 3
@@ -311,6 +311,7 @@ SPECIAL_OPCODES: tuple[Opcode, ...] = (
     # The DPP dword is the literal. A thread that keeps its old value is not written, so that is no source.
     _move("v_mov_b32_dpp", 1, _Op.DPP16),
     _move("v_mov_b32_dpp8", 1, _Op.DPP8),
+    _unary("v_mov_b32_fi_dpp8", 1, _Op.DPP8, 1 << FETCH_INACTIVE, _B, _B),
     _move("v_movreld_b32", 66, traits=Trait.RELATIVE_DESTINATION),
     _move("v_movrels_b32", 67, traits=Trait.RELATIVE_SOURCE),
     _move("v_movrelsd_b32", 68, traits=Trait.RELATIVE_SOURCE | Trait.RELATIVE_DESTINATION),

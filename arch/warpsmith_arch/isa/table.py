@@ -41,7 +41,7 @@ class Form:
 _DPP_ROWS = {
     Code.DPP16: BY_NAME["v_mov_b32_dpp"],
     Code.DPP8: BY_NAME["v_mov_b32_dpp8"],
-    Code.DPP8_FETCH_INACTIVE: BY_NAME["v_mov_b32_dpp8"],
+    Code.DPP8_FETCH_INACTIVE: BY_NAME["v_mov_b32_fi_dpp8"],
 }
 _SHORT_ONLY = {"v_nop", "v_readfirstlane_b32", "v_permlane64_b32", "v_swap_b32"}
 _SHORT_ONLY |= {row.name for row in _DPP_ROWS.values()}

@@ -28,7 +28,7 @@ _PLACES = {
     "v_permlane16_b32": "vss",
     "v_permlanex16_b32": "vss",
     **dict.fromkeys(("v_readfirstlane_b32", "v_permlane64_b32", "v_movrels_b32", "v_movrelsd_b32"), "v"),
-    **dict.fromkeys(("v_mov_b32_dpp", "v_mov_b32_dpp8", "v_swap_b32"), "v"),
+    **dict.fromkeys(("v_mov_b32_dpp", "v_mov_b32_dpp8", "v_mov_b32_fi_dpp8", "v_swap_b32"), "v"),
 }
 
 
@@ -164,8 +164,10 @@ class Alu:
 
     def _modifiers(self, form: Form) -> list[str]:
         row, rng = form.row, self.rng
+        if "dpp8" in row.name:
+            return [self._dpp8(), "fi:1" * ("_fi_" in row.name)]
         if "dpp" in row.name:
-            return [self._dpp8() if row.name.endswith("8") else self._dpp16(), "fi:1" * rng.getrandbits(1)]
+            return [self._dpp16(), "fi:1" * rng.getrandbits(1)]
         if form.encoding is not Encoding.VOP3 or rng.random() < 0.6:
             return []
         if "permlane" in row.name:

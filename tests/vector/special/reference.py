@@ -280,7 +280,8 @@ def moved_value(name, sources, thread, exec_mask, literal, halves):
             return None
         origin = _dpp16_origin(literal >> 8 & 0x1FF, thread)
         fetch_inactive, bound_control = literal >> 18 & 1, literal >> 19 & 1
-    elif name == "v_mov_b32_dpp8":
+    elif "dpp8" in name:
+        fetch_inactive = "_fi_" in name
         origin, bound_control = thread // 8 * 8 + (literal >> 8 + thread % 8 * 3 & 7), True
     else:
         row = thread // 16 ^ (name == "v_permlanex16_b32")

@@ -94,7 +94,7 @@ def random_case(rng, row, config):
         some(Type.F32), some(Type.F32), rng.random() < 0.25, scale, int(rng.choice([0, 0, 1, 2, 3, 3, 3]))
     )
     halves = some(Type.B16) | int(row.result is Type.B16 and rng.random() < 0.5) << 3
-    if "permlane" in row.name or "dpp8" in row.name:
+    if "permlane" in row.name:
         halves = int(rng.integers(4))
     literal = int(rng.integers(1 << 32))
     if row.name == "v_mov_b32_dpp":

@@ -42,7 +42,7 @@ def route(instruction: Export, thread: int, config: Config) -> tuple[bool, int]:
         fetch_inactive, bound_control = literal >> _FETCH_INACTIVE & 1, literal >> _BOUND_CONTROL & 1
         position = _within_row(literal >> _CONTROL & _CONTROL_MASK, position)
     elif operation == Op.DPP8:
-        bound_control = 1
+        fetch_inactive, bound_control = instruction.variant >> FETCH_INACTIVE & 1, 1
         position = position & DPP8_GROUP | literal >> _SELECTS + 3 * (position % DPP8_GROUP) & 7
     else:
         row ^= int(operation == Op.PERMUTE_OTHER_ROW)

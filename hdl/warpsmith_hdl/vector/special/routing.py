@@ -50,7 +50,7 @@ def route(p: Pipeline, thread: Value, config: Config) -> Any:
             selects = Cat(dpp[select.span] for select in Dpp.selects)
             m.d.comb += [
                 result.origin[:_GROUP_BITS].eq(_element(selects, position[:_GROUP_BITS], _GROUP_BITS)),
-                result.needs_active.eq(~halves[FETCH_INACTIVE]),
+                result.needs_active.eq(~p.variant[FETCH_INACTIVE]),
                 result.bound_control.eq(1),
             ]
         with m.Case(Op.PERMUTE_ROW, Op.PERMUTE_OTHER_ROW):
