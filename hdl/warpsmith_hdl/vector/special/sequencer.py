@@ -100,7 +100,9 @@ class Sequencer(wiring.Component):
                         last_part.eq(WORD_BYTES - WORD_BYTES // parts),
                     ]
         with m.Elif(self.advance & step.done):
-            m.d.sync += [unread.eq(sources & vector_sources(self.instruction.words)), part.eq(0)]
+            # A lone source is read again even if it is a scalar, since a move may have put zero in its place.
+            again = vector_sources(self.instruction.words) | ~sources[1]
+            m.d.sync += [unread.eq(sources & again), part.eq(0)]
         with m.Elif(self.advance):
             m.d.sync += [unread.eq(later), part.eq(Mux(later.any(), 0, part + stride))]
 
