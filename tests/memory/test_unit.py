@@ -84,6 +84,8 @@ def test_an_lds_stride_costs_its_gcd_with_the_banks(words):
         ("ds_store_b32", 4, {}, 8),
         ("ds_add_u32", 4, {}, 32 * 8),
         ("ds_bpermute_b32", 4, {}, 20),
+        ("ds_permute_b32", 4, {}, 36),
+        ("ds_swizzle_b32", 4, {"values": []}, 64),
         ("global_load_b32", 4, {}, 4),
         ("global_load_b32", 4, {"upper": [0] * 32}, 8),
         ("global_load_b32", 32, {}, 32),

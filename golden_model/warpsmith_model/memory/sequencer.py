@@ -92,6 +92,9 @@ def _plan(sequencer: Sequencer) -> None:
         accesses = (accesses + 1) // 2
     elif job.operation == MemoryOperation.GATHER:
         lead_in, accesses = 1, PERMUTE_OCTETS
+    elif job.operation == MemoryOperation.SWIZZLE:
+        # The RTL takes a step to work out the pattern.
+        lead_in = 1
     elif job.operation == MemoryOperation.SCATTER:
         accesses = 1 + 2 * PERMUTE_OCTETS
     elif sequencer.kind == Kind.ATOMIC:
@@ -231,15 +234,15 @@ def _permute(sequencer: Sequencer, step: Step) -> tuple[int, int]:
     first_octet = own & -PERMUTE_OCTETS
     step.delivery.target = Target.VECTOR
     step.action, step.origin = Action.GATHER, Origin.SAME
+    if count < sequencer.lead_in:
+        step.action, step.origin = Action.NONE, Origin.REGISTER
+        return own, 0
     if job.operation == MemoryOperation.SWIZZLE:
         thread = (BANKS * own + (lowest(step.mask) if step.mask else 0)) % PERMUTE_THREADS
         source = swizzle_source(job.displacement & (1 << 2 * OFFSET_BITS) - 1, thread)
         step.origin, step.offset, step.partner = Origin.ZERO, 4 * source, source // BANKS
         word = 0
     elif job.operation == MemoryOperation.GATHER:
-        if count == 0:
-            step.action, step.origin = Action.NONE, Origin.REGISTER
-            return own, 0
         step.partner, word = count - 1, 1
     elif count == 0:
         # A scatter begins by gathering from nobody, which gives zero to threads that will get nothing.

@@ -30,13 +30,15 @@ from warpsmith_model.memory.results import Results
 from warpsmith_model.memory.sequencer import Sequencer
 from warpsmith_model.memory.tags import Tags
 
-_STEPS = 4
+_STEPS = 5
 
 
 class MemoryUnit(Record):
     inputs: MemoryInputs
     outputs: MemoryOutputs
-    # The pipeline's registers, in order: four for steps and three for passes.
+    # The pipeline's registers, in order: five for steps and three for passes. The spare one takes a step
+    # when `planned` cannot, so that the sequencer stalls a cycle later.
+    spare: int
     planned: int
     fetched: int
     summed: int
@@ -69,15 +71,12 @@ def tick(unit: MemoryUnit, config: Config) -> None:
         busy |= waiting or requests.instruction.valid or requests.line_request.valid
 
     if outputs.busy:
-        steps = unit.planned | unit.fetched | unit.summed | unit.checked
+        steps = unit.spare | unit.planned | unit.fetched | unit.summed | unit.checked
         unfinished = unit.passes.in_flight + unit.port.writes - unit.port.acknowledged + unit.tags.unswept
         busy |= unit.sequencer.working or steps != EMPTY or unfinished > 0
         outputs.l1_hit = outputs.l1_miss = False
         outputs.access.valid = False
-        if _tick_back(unit, config):
-            _tick_front(unit, config)
-        elif unit.planned != EMPTY:
-            _free_words(unit, unit.steps[unit.planned].first_kept)
+        _tick_front(unit, _tick_back(unit, config), config)
         if unit.tags.unswept:
             tags.sweep(unit.tags, unit.port, config)
 
@@ -202,26 +201,24 @@ def _coalesce(unit: MemoryUnit, moves: bool, config: Config) -> bool:
 
 
 @jit
-def _tick_front(unit: MemoryUnit, config: Config) -> None:
-    unit.checked, unit.summed, unit.fetched = unit.summed, unit.fetched, EMPTY
+def _tick_front(unit: MemoryUnit, advance: bool, config: Config) -> None:
+    if advance:
+        unit.checked, unit.summed, unit.fetched = unit.summed, unit.fetched, EMPTY
     if unit.planned != EMPTY:
         step = unit.steps[unit.planned]
-        queues = unit.intakes[step.delivery.partition]
-        if step.delivery.target != Target.FETCH and queues.words_in < step.end_needed:
-            _free_words(unit, step.first_kept)
-            return
-        _free_words(unit, step.end_of_job if step.delivery.retires else step.first_kept)
-        form_addresses(unit.addresses, step, queues, unit.inputs.launch)
-        unit.fetched, unit.planned = unit.planned, EMPTY
-    if unit.sequencer.working:
-        unit.planned = unit.newest_step = unit.newest_step % _STEPS + 1
-        sequencer.next_step(unit.sequencer, unit.steps[unit.planned], config)
-    if not unit.sequencer.working and not unit.tags.unswept:
-        sequencer.take_job(unit.sequencer, unit.intakes, config)
+        queues, has_words = unit.intakes[step.delivery.partition], step.delivery.target != Target.FETCH
+        leaves = advance and (not has_words or queues.words_in >= step.end_needed)
+        if has_words:
+            queues.first_kept = step.end_of_job if leaves and step.delivery.retires else step.first_kept
+        if leaves:
+            form_addresses(unit.addresses, step, queues, unit.inputs.launch)
+            unit.fetched, unit.planned = unit.planned, EMPTY
 
-
-@jit
-def _free_words(unit: MemoryUnit, first_kept: int) -> None:
-    delivery = unit.steps[unit.planned].delivery
-    if delivery.target != Target.FETCH:
-        unit.intakes[delivery.partition].first_kept = first_kept
+    if unit.spare == EMPTY:
+        if unit.sequencer.working:
+            unit.spare = unit.newest_step = unit.newest_step % _STEPS + 1
+            sequencer.next_step(unit.sequencer, unit.steps[unit.spare], config)
+        if not unit.sequencer.working and not unit.tags.unswept:
+            sequencer.take_job(unit.sequencer, unit.intakes, config)
+    if advance and unit.planned == EMPTY:
+        unit.planned, unit.spare = unit.spare, EMPTY

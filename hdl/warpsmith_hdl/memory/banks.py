@@ -56,9 +56,11 @@ class Banks(wiring.Component):
         # What a queued load has no use for.
         rest = delayed(m, self.direct, BANK_STAGES, name="rest", reset=False)
         valid, lds_writes = Signal(BANK_STAGES), Signal(BANK_STAGES)
+        writes_lds = self.enters & (direct.route.delivery.target == Target.LDS)
         m.d.sync += [
+            self.lds_is_written.eq(writes_lds | lds_writes[:-1].any()),
             valid.eq(Cat(self.enters | self.loads, valid)),
-            lds_writes.eq(Cat(self.enters & (direct.route.delivery.target == Target.LDS), lds_writes)),
+            lds_writes.eq(Cat(writes_lds, lds_writes)),
         ]
 
         lds, l1 = self._lds(m, lds_writes[-1], rest.placed.lds_rows), self._l1(m)
@@ -71,7 +73,6 @@ class Banks(wiring.Component):
             atomics.takes_old.eq(self.leaves & (crossed.action == Action.ATOMIC_READ)),
             atomics.starts_write.eq(self.enters & (direct.route.action == Action.ATOMIC_WRITE)),
             self.atomic_is_ready.eq(atomics.ready),
-            self.lds_is_written.eq(lds_writes.any()),
             self.busy.eq(valid.any()),
             self.leaves.eq(valid[-1]),
             self.result.delivery.eq(crossed.delivery),

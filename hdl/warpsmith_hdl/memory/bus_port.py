@@ -42,7 +42,10 @@ class BusPort(wiring.Component):
                 "fills": Out(1),
                 "fill_row": Out(self.layouts.l1_row),
                 "fill": Out(Dwords),
-                "line_filled": Out(1),
+                # The serial number of the next load to be queued, and of the oldest whose line is missing.
+                "next_load": In(range(2 * config.load_queue_depth)),
+                "missing": Out(range(2 * config.load_queue_depth)),
+                "is_missing": Out(1),
                 "busy": Out(1),
             }
         )
@@ -80,17 +83,21 @@ class BusPort(wiring.Component):
             m.d.sync += reading.eq(~is_outstanding(miss.store_stamp, self.writes, unacknowledged))
 
     def _receive(self, m: Module) -> None:
-        m.submodules.slots = slots = SyncFIFO(width=len(self.miss.line), depth=self.config.miss_slots)
+        line = Signal.like(self.miss.line, name="filled_line")
+        m.submodules.slots = slots = SyncFIFO(
+            width=len(line) + len(self.missing), depth=self.config.miss_slots
+        )
         block, reply = Signal(range(LINE_BLOCKS), name="received_block"), Signal(Dwords, reset_less=True)
         m.d.sync += [self.fills.eq(self.bus.reply.valid), reply.eq(self.bus.reply.block)]
         with m.If(self.fills):
             m.d.sync += block.eq(block + 1)
         m.d.comb += [
             slots.w_en.eq(self.misses),
-            slots.w_data.eq(self.miss.line),
-            slots.r_en.eq(self.line_filled),
+            slots.w_data.eq(Cat(self.miss.line, self.next_load)),
+            slots.r_en.eq(self.fills & block.all()),
+            Cat(line, self.missing).eq(slots.r_data),
+            self.is_missing.eq(slots.r_rdy),
             self.has_miss_slot.eq(~slots.level[-1]),
-            self.fill_row.eq(Cat(block, slots.r_data)),
+            self.fill_row.eq(Cat(block, line)),
             self.fill.eq(reply),
-            self.line_filled.eq(self.fills & block.all()),
         ]

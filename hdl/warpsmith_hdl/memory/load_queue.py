@@ -1,6 +1,6 @@
 """The queue in which loads from the L1 wait, in order, until their lines have come. LDS work passes it by."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -25,7 +25,9 @@ class LoadQueue(wiring.Component):
                 "has_room": Out(1),
                 "pushed": Out(STAMP_BITS),
                 "level": Out(range(config.load_queue_depth + 1)),
-                "line_filled": In(1),
+                # The serial number of the oldest load that missed and whose line has not come.
+                "is_missing": In(1),
+                "missing": In(range(2 * config.load_queue_depth)),
                 # Stores that hit have yet to reach the L1.
                 "updating": In(1),
                 "crowded": In(1),
@@ -44,8 +46,8 @@ class LoadQueue(wiring.Component):
         )
         write, head = entries.write_port(), entries.read_port()
         has_head, pops, read = Signal(), Signal(), Signal(range(2 * depth))
-        unused_fills, leaving = Signal(range(depth + 1)), Signal(self.layouts.load, reset_less=True)
-        has_line = has_head & (~head.data.awaits_fill | unused_fills.any())
+        head_serial, leaving = Signal.like(read), Signal(self.layouts.load, reset_less=True)
+        has_line = has_head & ~(self.is_missing & (self.missing == head_serial))
         has_more = read != self.pushed[: len(read)]
         m.d.comb += [
             write.en.eq(self.push),
@@ -61,7 +63,6 @@ class LoadQueue(wiring.Component):
         with m.If(self.push):
             m.d.sync += self.pushed.eq(self.pushed + 1)
         with m.If(head.en):
-            m.d.sync += [has_head.eq(has_more), read.eq(read + has_more)]
+            m.d.sync += [has_head.eq(has_more), head_serial.eq(read), read.eq(Mux(has_more, read + 1, read))]
         count(m, self.level, self.push, pops)
-        count(m, unused_fills, self.line_filled, pops & head.data.awaits_fill)
         return m

@@ -130,7 +130,7 @@ class Layouts:
                 "values": Dwords,
             }
         )
-        self.load = data.StructLayout({"route": self.route, "row": self.l1_row, "awaits_fill": 1})
+        self.load = data.StructLayout({"route": self.route, "row": self.l1_row})
         self.direct = data.StructLayout({"placed": self.placed, "row": self.l1_row, "updates_l1": 1})
         self.miss = data.StructLayout(
             {"wanted": LINE_NUMBER_BITS, "line": range(self.l1_lines), "store_stamp": STAMP_BITS}

@@ -1,8 +1,7 @@
 """The queue in which finished passes wait for a register port or the bus, and where instructions retire."""
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from warpsmith_arch import limits
@@ -22,6 +21,7 @@ from warpsmith_hdl.memory.logic import (
     pick,
 )
 from warpsmith_hdl.memory.records import Layouts
+from warpsmith_hdl.parts import Ram, named
 
 
 class Results(wiring.Component):
@@ -55,29 +55,50 @@ class Results(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.entries = queue = SyncFIFO(width=self.layouts.result.size, depth=RESULT_QUEUE_DEPTH)
-        arriving, delivery = self.result.delivery, self.oldest.delivery
+        arriving, delivery, taken = self.result.delivery, self.oldest.delivery, Signal()
         needs_place = arriving.retires.any() | ~arriving.target.matches(Target.NONE, Target.LDS)
-        m.d.comb += [
-            queue.w_en.eq(self.arrives & needs_place),
-            queue.w_data.eq(self.result),
-            self.oldest.eq(queue.r_data),
-            self.busy.eq(queue.r_rdy),
-        ]
-        m.d.sync += self.crowded.eq(queue.level > MOST_RESULTS_WITH_ROOM)
+        leaves = named(m, self.busy & taken, "leaves")
+        self._queue(m, named(m, self.arrives & needs_place, "enters"), leaves)
         with m.Switch(delivery.target):
             with m.Case(Target.VECTOR):
-                m.d.comb += queue.r_en.eq(pick(self.vector_writes_taken, delivery.partition))
+                m.d.comb += taken.eq(pick(self.vector_writes_taken, delivery.partition))
             with m.Case(Target.SCALAR):
-                m.d.comb += queue.r_en.eq(pick(self.scalar_writes_taken, delivery.partition))
+                m.d.comb += taken.eq(pick(self.scalar_writes_taken, delivery.partition))
             with m.Case(Target.BUS):
-                m.d.comb += queue.r_en.eq(self.wants_write & self.bus_is_free)
+                m.d.comb += taken.eq(self.wants_write & self.bus_is_free)
             with m.Default():
-                m.d.comb += queue.r_en.eq(1)
-        self._store(m, queue.r_rdy & (delivery.target == Target.BUS), queue.r_en)
+                m.d.comb += taken.eq(1)
+        self._store(m, self.busy & (delivery.target == Target.BUS), leaves)
         for partition, replies in enumerate(self.replies):
-            self._show(m, replies, queue.r_rdy & (delivery.partition == partition), queue.r_en)
+            self._show(m, replies, self.busy & (delivery.partition == partition), leaves)
         return m
+
+    def _queue(self, m: Module, enters: Value, leaves: Value) -> None:
+        """What decides whether the oldest is taken is read a cycle ahead, into a register."""
+        written, read = Signal(range(RESULT_QUEUE_DEPTH)), Signal(range(RESULT_QUEUE_DEPTH))
+        level, arriving = (
+            Signal(range(RESULT_QUEUE_DEPTH + 1)),
+            Cat(self.result.delivery, self.result.updates_l1),
+        )
+        entries = Ram(m, "entries", self.layouts.result, RESULT_QUEUE_DEPTH)
+        labels, label = (
+            Ram(m, "labels", len(arriving), RESULT_QUEUE_DEPTH),
+            Signal(len(arriving), reset_less=True),
+        )
+        entries.write(enters, written, self.result)
+        # One row lower, so that `read` finds the label of the second oldest.
+        labels.write(enters, written - 1, arriving)
+        count(m, level, enters, leaves)
+        has_others, second = level[1:].any(), labels.read_now(read)
+        m.d.sync += [written.eq(written + enters), self.crowded.eq(level > MOST_RESULTS_WITH_ROOM)]
+        with m.If(leaves):
+            m.d.sync += read.eq(read + 1)
+        with m.If(leaves | ~self.busy):
+            m.d.sync += [self.busy.eq(has_others | enters), label.eq(Mux(has_others, second, arriving))]
+        m.d.comb += [
+            self.oldest.eq(entries.read_now(read)),
+            Cat(self.oldest.delivery, self.oldest.updates_l1).eq(label),
+        ]
 
     def _store(self, m: Module, is_store: Value, leaves: Value) -> None:
         updated, unfinished = Signal(), Signal(range(RESULT_QUEUE_DEPTH + 1), name="unfinished_updates")

@@ -10,6 +10,7 @@ from warpsmith_arch.isa.memory_ops import (
     OFFSET_BITS,
     PAIR_STRIDE,
     SIZE_DWORDS,
+    SWIZZLE_FIELD_BITS,
     Kind,
     MemoryOperation,
     Segment,
@@ -43,6 +44,12 @@ def cursor_layout(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "octet": config.octet_bits,
+            # Those after it that have an active thread.
+            "later_octets": config.warp_size // BANKS,
+            # The threads of the octet that are not yet done.
+            "threads": BANKS,
+            # The thread that the lowest of them reads in a swizzle, as worked out in the step before.
+            "swizzled": SWIZZLE_FIELD_BITS,
             "space": bits(Space),
             "count": range(_LONGEST),
             "element": range(FETCH_STEPS),
@@ -59,6 +66,8 @@ def measure(m: Module, job: data.View) -> data.View:
         m.d.comb += length.last_count.eq(last_dword >> 1)
     with m.Elif(operation == MemoryOperation.GATHER):
         m.d.comb += [length.lead_in.eq(1), length.last_count.eq(PERMUTE_OCTETS)]
+    with m.Elif(operation == MemoryOperation.SWIZZLE):
+        m.d.comb += [length.lead_in.eq(1), length.last_count.eq(1)]
     with m.Elif(operation == MemoryOperation.SCATTER):
         m.d.comb += length.last_count.eq(2 * PERMUTE_OCTETS)
     with m.Elif(job.operation.kind == Kind.ATOMIC):
@@ -85,6 +94,7 @@ class Script(wiring.Component):
                 "mask": In(BANKS),
                 "leading_in": In(1),
                 "plan": Out(layouts.plan),
+                "swizzled": Out(SWIZZLE_FIELD_BITS),
             }
         )
         # The octet whose word the step reads, and which of its words.
@@ -108,11 +118,15 @@ class Script(wiring.Component):
             self.plan.displacement.eq(job.displacement),
             self._octet.eq(cursor.octet),
         ]
+        thread = Cat(lowest_index(m, cursor.threads), cursor.octet[:_PARTNER_BITS])
+        m.d.comb += self.swizzled.eq(swizzle_source(m, job.displacement[: 2 * OFFSET_BITS], thread))
         permutes = job.operation.segment == Segment.THREADS
         with m.If(permutes):
             self._permute(m)
         with m.Else():
             self._access(m)
+        with m.If(self.leading_in):
+            m.d.comb += step.action.eq(Action.NONE)
         self._find_words(m, permutes)
         return m
 
@@ -173,8 +187,6 @@ class Script(wiring.Component):
                 m.d.comb += delivery.form.eq(job.variant)
             m.d.comb += delivery.register.eq(job.destination + cursor.element)
             self._place_element(m)
-        with m.If(self.leading_in):
-            m.d.comb += step.action.eq(Action.NONE)
 
     def _place_element(self, m: Module) -> None:
         job, element, segment = self.job, self.cursor.element, self.job.operation.segment
@@ -197,17 +209,15 @@ class Script(wiring.Component):
         m.d.comb += self._does(Action.GATHER, Target.VECTOR)
         m.d.comb += [step.partner.eq(other), step.partner_mask.eq(others_mask)]
         with m.If(operation == MemoryOperation.SWIZZLE):
-            thread = Cat(lowest_index(m, self.mask), own)
-            source = swizzle_source(m, job.displacement[: 2 * OFFSET_BITS], thread)
             m.d.comb += [
                 plan.origin.eq(Origin.ZERO),
                 plan.displacement.eq(0),
-                plan.increment.eq(source * 4),
-                other.eq(source[BANK_BITS:]),
+                plan.increment.eq(cursor.swizzled * 4),
+                other.eq(cursor.swizzled[BANK_BITS:]),
             ]
         with m.Elif(operation == MemoryOperation.GATHER):
             with m.If(self.leading_in):
-                m.d.comb += [step.action.eq(Action.NONE), plan.origin.eq(Origin.REGISTER)]
+                m.d.comb += plan.origin.eq(Origin.REGISTER)
             with m.Else():
                 m.d.comb += [other.eq(cursor.element), self._word.eq(1)]
         with m.Elif(cursor.count == 0):

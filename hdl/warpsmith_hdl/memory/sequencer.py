@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.memory_ops import Kind, MemoryOperation, Segment
 from warpsmith_arch.ports.memory import Space
-from warpsmith_arch.ports.memory_stages import BANKS, LGKM, VM, VS, Target
+from warpsmith_arch.ports.memory_stages import LGKM, VM, VS, Target
 from warpsmith_hdl.memory.logic import (
     lowest_bit,
     lowest_index,
@@ -19,6 +19,7 @@ from warpsmith_hdl.memory.logic import (
 )
 from warpsmith_hdl.memory.records import SERIAL_BITS, Layouts
 from warpsmith_hdl.memory.script import Length, Script, cursor_layout, measure
+from warpsmith_hdl.parts import above_lowest, index_of, named, select
 
 
 class Sequencer(wiring.Component):
@@ -50,38 +51,41 @@ class Sequencer(wiring.Component):
         self._job = Signal(self.layouts.job, name="job", reset_less=True)
         self._length = Signal(Length, name="length", reset_less=True)
         self._cursor = Signal(cursor_layout(config), name="cursor", reset_less=True)
-        # The threads of the octet that are not yet done.
-        self._threads = Signal(BANKS, name="threads", reset_less=True)
+        self._next_cursor = Signal(cursor_layout(config), name="next_cursor")
+        self._by_thread = Signal(name="by_thread", reset_less=True)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.script = script = Script(self.config)
-        job, planned, moves = self._job, Signal(), Signal()
-        plan = Signal(self.layouts.plan, reset_less=True)
-        by_thread = (job.operation.kind == Kind.ATOMIC) | (
-            job.operation.as_value() == MemoryOperation.SWIZZLE
-        )
+        threads, ends, new = self._cursor.threads, Signal(), Signal(self.layouts.plan, name="new_plan")
         m.d.comb += [
-            script.job.eq(job),
+            script.job.eq(self._job),
             script.cursor.eq(self._cursor),
-            script.mask.eq(Mux(by_thread, lowest_bit(m, self._threads), self._threads)),
+            script.mask.eq(Mux(self._by_thread, lowest_bit(m, threads), threads)),
             script.leading_in.eq(self._cursor.count < self._length.lead_in),
-            self.plan.eq(plan),
-            moves.eq(self.advance & (self.ready | ~planned)),
-            self.busy.eq(self._working | planned),
+            new.eq(script.plan),
+            new.step.delivery.partition.eq(self._partition),
+            new.step.delivery.retires.eq(Mux(ends, self._counters(), 0)),
         ]
-        self._await_words(m, planned)
-        ends = Signal()
+        moves = self._hand_over(m, new)
         with m.If(moves):
-            m.d.sync += [
-                planned.eq(self._working),
-                plan.eq(script.plan),
-                plan.step.delivery.partition.eq(self._partition),
-                plan.step.delivery.retires.eq(Mux(ends, self._counters(), 0)),
-            ]
-        self._move_on(m, moves, script, ends)
-        self._take_job(m, moves, ends | ~self._working)
+            m.d.sync += self._cursor.eq(self._next_cursor)
+        self._move_on(m, script, ends)
+        self._take_job(m, moves, named(m, ends | ~self._working, "is_free"))
         return m
+
+    def _hand_over(self, m: Module, new: data.View) -> Value:
+        """`advance` comes late in the cycle, so a spare register takes a plan and stalls the rest later."""
+        plan, spare = (Signal(self.layouts.plan, name=name, reset_less=True) for name in ("planned", "spare"))
+        has_plan, has_spare = Signal(), Signal()
+        with m.If(~has_spare):
+            m.d.sync += [spare.eq(new), has_spare.eq(self._working)]
+        with m.If(self.advance & (self.ready | ~has_plan)):
+            m.d.sync += [plan.eq(Mux(has_spare, spare, new)), has_plan.eq(has_spare | self._working)]
+            m.d.sync += has_spare.eq(0)
+        m.d.comb += [self.plan.eq(plan), self.busy.eq(self._working | has_plan | has_spare)]
+        self._await_words(m, has_plan)
+        return ~has_spare
 
     def _await_words(self, m: Module, planned: Value) -> None:
         plan, delivery = self.plan, self.plan.step.delivery
@@ -100,50 +104,61 @@ class Sequencer(wiring.Component):
         scalar_or_lds = Mux(operation.as_value() == MemoryOperation.FETCH, 0, LGKM)
         return Mux(operation.segment >= Segment.SCALAR, scalar_or_lds, vector)
 
-    def _move_on(self, m: Module, moves: Value, script: Script, ends: Signal) -> None:
-        job, cursor = self._job, self._cursor
+    def _move_on(self, m: Module, script: Script, ends: Signal) -> None:
+        job, cursor, following = self._job, self._cursor, self._next_cursor
         flat = job.operation.segment == Segment.FLAT
-        other_threads = self._threads & ~script.mask
-        later_octets = Cat(mask.any() & (cursor.octet < n) for n, mask in enumerate(job.exec_mask))
+        other_threads = Mux(self._by_thread, cursor.threads & above_lowest(cursor.threads), 0)
+        later_octets = cursor.later_octets
         script_ends = cursor.count == self._length.last_count
         spaces_end = ~flat | (cursor.space == Space.GLOBAL)
-        m.d.comb += ends.eq(script_ends & spaces_end & ~other_threads.any() & ~later_octets.any())
-        with m.If(moves & ~script_ends):
-            m.d.sync += [
-                cursor.count.eq(cursor.count + 1),
-                cursor.element.eq(cursor.element + ~script.leading_in),
+        m.d.comb += [
+            ends.eq(script_ends & spaces_end & ~other_threads.any() & ~later_octets.any()),
+            following.eq(cursor),
+            following.swizzled.eq(script.swizzled),
+        ]
+        with m.If(~script_ends):
+            m.d.comb += [
+                following.count.eq(cursor.count + 1),
+                following.element.eq(cursor.element + ~script.leading_in),
             ]
-        with m.Elif(moves):
-            m.d.sync += [cursor.count.eq(0), cursor.element.eq(0)]
+        with m.Else():
+            m.d.comb += [following.count.eq(0), following.element.eq(0)]
             # Global memory comes last, so that a load retires through the load queue, in order.
             with m.If(flat):
                 after_lds = Mux(cursor.space == Space.SCRATCH, Space.GLOBAL, Space.LDS)
-                m.d.sync += cursor.space.eq(Mux(cursor.space == Space.LDS, Space.SCRATCH, after_lds))
+                m.d.comb += following.space.eq(Mux(cursor.space == Space.LDS, Space.SCRATCH, after_lds))
             with m.If(spaces_end & other_threads.any()):
-                m.d.sync += self._threads.eq(other_threads)
+                m.d.comb += following.threads.eq(other_threads)
             with m.Elif(spaces_end):
                 self._go_to_first_of(m, later_octets, job)
 
     def _go_to_first_of(self, m: Module, octets: Value, job: data.View) -> None:
-        octet = lowest_index(m, octets)
-        m.d.sync += [self._cursor.octet.eq(octet), self._threads.eq(pick(job.exec_mask, octet))]
+        first, following = lowest_bit(m, octets), self._next_cursor
+        m.d.comb += following.later_octets.eq(octets & ~first)
+        m.d.comb += [
+            following.octet.eq(index_of(first)),
+            following.threads.eq(select(first, list(job.exec_mask))),
+        ]
 
     def _take_job(self, m: Module, moves: Value, is_free: Value) -> None:
-        partitions, cursor = self.config.partitions, self._cursor
+        partitions, cursor = self.config.partitions, self._next_cursor
         turn, chosen, job = Signal(range(partitions)), Signal(range(partitions)), Signal(self.layouts.job)
         in_turn = (Cat(self.offers, self.offers) >> turn)[:partitions]
         takes = self.offers.any() & ~self.paused
         m.d.comb += [chosen.eq(turn + lowest_index(m, in_turn)), job.eq(pick(self.jobs, chosen))]
-        length = measure(m, job)
-        with m.If(moves & is_free):
-            m.d.comb += self.takes.eq(takes << chosen)
-            m.d.sync += [self._working.eq(takes), self._partition.eq(chosen), self._job.eq(job)]
-            m.d.sync += [self._length.eq(length), cursor.count.eq(0), cursor.element.eq(0)]
-            self._go_to_first_of(m, Cat(mask.any() for mask in job.exec_mask), job)
-            m.d.sync += cursor.space.eq(Space.LDS)
+        length, octets = measure(m, job), Cat(mask.any() for mask in job.exec_mask)
+        with m.If(is_free):
+            m.d.comb += [cursor.count.eq(0), cursor.element.eq(0), cursor.space.eq(Space.LDS)]
+            self._go_to_first_of(m, octets, job)
             for space in (Space.GLOBAL, Space.SCRATCH, Space.SCALAR):
                 with m.If(job.operation.segment == Segment[space.name]):
-                    m.d.sync += cursor.space.eq(space)
+                    m.d.comb += cursor.space.eq(space)
+        with m.If(moves & is_free):
+            swizzles = job.operation.as_value() == MemoryOperation.SWIZZLE
+            m.d.comb += self.takes.eq(takes << chosen)
+            m.d.sync += [self._working.eq(takes), self._partition.eq(chosen), self._job.eq(job)]
+            m.d.sync += self._length.eq(length)
+            m.d.sync += self._by_thread.eq((job.operation.kind == Kind.ATOMIC) | swizzles)
             with m.If(takes):
                 m.d.sync += turn.eq(chosen + 1)
         with m.If(self.start):

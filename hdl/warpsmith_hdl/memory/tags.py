@@ -171,7 +171,6 @@ class Tags(wiring.Component):
             self.miss.line.eq(self._line()),
             self.load.route.eq(placed.route),
             self.load.row.eq(row),
-            self.load.awaits_fill.eq(second.missed),
             self.direct.placed.eq(placed),
             self.direct.row.eq(row),
             self.direct.updates_l1.eq(cached & second.hit),

@@ -149,7 +149,9 @@ class MemoryUnit(Block):
         queue, banks, results, port = self.load_queue, self.banks, self.results, self.bus_port
         store = results.oldest
         m.d.comb += [
-            queue.line_filled.eq(port.line_filled),
+            port.next_load.eq(queue.pushed),
+            queue.is_missing.eq(port.is_missing),
+            queue.missing.eq(port.missing),
             queue.updating.eq(results.updating),
             queue.crowded.eq(results.crowded),
             banks.loads.eq(queue.leaves),
