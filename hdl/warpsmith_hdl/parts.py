@@ -1,6 +1,7 @@
 """Small pieces of logic that many blocks use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count, islice, product
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -50,6 +51,15 @@ def one_hot(valid: Value, index: Value, width: int) -> Value:
 def low_bits(count: Value, width: int) -> Value:
     """`width` bits, of which the lowest `count` are set. As tables, they need no carry chains."""
     return Cat(Const(-2 << n, 1 << len(count)).bit_select(count, 1) for n in range(width))
+
+
+def tabulated(function: Callable[..., int], *arguments: Value) -> Value:
+    """A function of a few bits, as a table. Small sums and comparisons would become slow carry chains."""
+    ranges = [range(1 << len(argument)) for argument in reversed(arguments)]
+    results = [int(function(*reversed(values))) for values in product(*ranges)]
+    index = Cat(arguments)
+    columns = (sum((result >> bit & 1) << row for row, result in enumerate(results)) for bit in count())
+    return Cat(Const(column).bit_select(index, 1) for column in islice(columns, max(results).bit_length()))
 
 
 def above_lowest(bits: Value) -> Value:

@@ -25,7 +25,7 @@ class Export(Record):
     denormals: Denormals
     exec_mask: Mask
     words: Annotated[int, Bits(limits.PASSES * limits.SOURCES)]
-    # For each source, its value; or, if it is a vector register or NULL, that of its high half.
+    # For each source, its value if it is not a vector register, and otherwise that of its high half.
     scalars: Annotated[Words, limits.SOURCES]
     literal: Word
     writes_vector: bool

@@ -10,7 +10,6 @@ import numpy as np
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.opcode import Pipe
-from warpsmith_arch.isa.operands import Code
 from warpsmith_arch.limits import EXPORT_PATIENCE, EXPORT_QUEUE_DEPTH, PASSES, SOURCES
 from warpsmith_arch.ports.export import ExportWord
 from warpsmith_arch.ports.instruction import Issued
@@ -85,8 +84,7 @@ def _enqueue(entry: QueuedExport, issued: Issued, config: Config) -> None:
     header.writes_scalar, header.scalar_destination = decoded.writes_scalar, decoded.scalar_destination
     header.words = 0
     for source in range(SOURCES):
-        takes_high = is_vector(first.sources[source]) or first.sources[source] == Code.NULL
-        header.scalars[source] = issued.values[int(takes_high), source]
+        header.scalars[source] = issued.values[int(is_vector(first.sources[source])), source]
         for half in range(PASSES):
             code = decoded.passes[half].sources[source]
             entry.registers[PASSES * source + half] = code & REGISTER_NUMBER

@@ -14,7 +14,7 @@ from amaranth.lib.wiring import In, Out
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.opcode import Pipe
 from warpsmith_arch.isa.operands import Code
-from warpsmith_arch.limits import NO_WAIT, TAG_BITS, TAGS
+from warpsmith_arch.limits import NO_WAIT, TAGS
 from warpsmith_arch.ports.frontend import Arrival
 from warpsmith_arch.ports.scheduler import Footprint, Pick, ScalarUse, Summary, VectorUse
 from warpsmith_hdl.codes import halves_of, is_scalar, is_vector, pair_of
@@ -157,7 +157,7 @@ class Dependencies(wiring.Component):
         exports.write(who.valid, who.warp, late.pipe >= Pipe.SPECIAL)
         waits = (late.waits.vm != NO_WAIT) | (late.waits.lgkm != NO_WAIT) | late.waits.stores
         follows = (
-            depends.bit_select((who.tag - 1)[:TAG_BITS], 1)
+            depends.rotate_left(1).bit_select(who.tag, 1)
             | (late.overwrites & exports.read_now(who.warp))
             | waits
             | late.drains

@@ -11,12 +11,12 @@ from warpsmith_arch.policy import Policy
 from warpsmith_arch.ports.scheduler import SchedulerInputs, SchedulerOutputs
 from warpsmith_arch.trace import WarpState
 from warpsmith_hdl.layouts import Block
-from warpsmith_hdl.parts import Ram, any_of, delayed, index_of, named, one_hot, round_robin, select
+from warpsmith_hdl.parts import Ram, any_of, delayed, index_of, named, one_hot, round_robin, select, tabulated
 from warpsmith_hdl.scheduler.dependencies import Dependencies
 from warpsmith_hdl.scheduler.picker import Picker
 from warpsmith_hdl.scheduler.pipes import Pipes
 from warpsmith_hdl.scheduler.residency import Residency
-from warpsmith_hdl.scheduler.warp_slot import ROUTES, WarpSlot
+from warpsmith_hdl.scheduler.warp_slot import STALL_DELAY, WarpSlot
 from warpsmith_hdl.shared_module import shared_copies
 
 
@@ -43,7 +43,6 @@ class Scheduler(Block):
             residency.barrier_release.eq(inputs.barrier_release),
             pipes.exported.eq(inputs.exported.valid),
             pipes.export_starved.eq(inputs.export_starved),
-            pipes.scalar_backlog.eq(inputs.scalar_backlog),
             self.outputs.resident.eq(residency.resident),
             self.outputs.at_barrier.eq(residency.at_barrier),
             self.outputs.next_tags.eq(Cat(slot.next_tag for slot in slots)),
@@ -62,16 +61,19 @@ class Scheduler(Block):
         who = dependencies.summarised
         summaries = Ram(m, "summaries", dependencies.summary.shape(), TAGS << len(who.warp))
         # A slot's tag has moved on by the time of the read, so each summary is kept under the next tag.
-        summaries.write(who.valid, Cat(who.warp, who.tag + 1), dependencies.summary)
+        following_tag = named(m, tabulated(lambda tag: (tag + 1) % TAGS, who.tag), "following_tag")
+        summaries.write(who.valid, Cat(who.warp, following_tag), dependencies.summary)
 
         wanting = named(m, Cat(slot.wants_refill for slot in slots), "wanting_refill")
         chosen = round_robin(m, wanting, self.inputs.start, "refill_chosen")
-        tag = select(delayed(m, chosen, name="refilling"), [slot.refill_tag for slot in slots])
-        refill = summaries.read_now(Cat(delayed(m, index_of(chosen), name="refill_warp"), tag))
+        refilling = delayed(m, chosen, name="refilling")
+        refill = summaries.read_now(
+            Cat(index_of(refilling), select(refilling, [slot.refill_tag for slot in slots]))
+        )
         for warp, slot in enumerate(slots):
             m.d.comb += [
                 slot.summarised.eq(who.valid & (who.warp == warp)),
-                slot.summarised_tag.eq(who.tag),
+                slot.following_tag.eq(following_tag),
                 slot.refill_chosen.eq(chosen[warp]),
                 slot.refill.eq(refill),
             ]
@@ -86,6 +88,8 @@ class Scheduler(Block):
                 slot.start.eq(residency.started[warp]),
                 slot.resident.eq(residency.resident[warp]),
                 slot.at_barrier.eq(residency.at_barrier[warp]),
+                slot.scalar_has_room.eq(~inputs.scalar_backlog),
+                slot.export_has_room.eq(pipes.export_has_room),
                 slot.sleeping.eq(residency.sleeping[warp]),
                 slot.released.eq(select((release.warp == warp for release in releases), tags)),
                 slot.retired_vm.eq(retires & retire.vm),
@@ -98,38 +102,29 @@ class Scheduler(Block):
         """Returns the warps that are ready and whose pipe is free."""
         config, asked = self.config, picker.inputs
 
-        ready = [
-            named(m, Cat(slot.ready_for[route] for slot in slots), f"ready_for_{route}")
-            for route in range(len(ROUTES))
-        ]
-        vector, scalar, export = (
-            Mux(free, warps, 0)
-            for free, warps in zip(
-                (pipes.vector_free, pipes.scalar_free, pipes.export_free), ready, strict=True
-            )
-        )
-        for port, eligible in enumerate(asked.eligible):
-            others = Mux(port == config.scalar_port, scalar, 0) | Mux(port == config.export_port, export, 0)
-            m.d.comb += eligible.eq(others if port else vector | Mux(pipes.vector_turn, 0, others))
+        for_lanes = named(m, Cat(slot.readiness.for_lanes for slot in slots), "for_lanes")
+        vector = Mux(pipes.vector_free, for_lanes, 0)
+        others = [Cat(slot.readiness.on_port[port] for slot in slots) for port in range(config.issue_ports)]
+        m.d.comb += asked.eligible.eq(Cat(vector | Mux(pipes.vector_turn, 0, others[0]), *others[1:]))
         m.d.comb += [
             asked.start.eq(self.inputs.start),
             asked.warp_start.valid.eq(self.inputs.warp_start.valid),
             asked.warp_start.warp.eq(self.inputs.warp_start.warp),
             asked.resident.eq(residency.resident),
             asked.at_barrier.eq(residency.at_barrier),
-            pipes.vector_wanted.eq((ready[0] & ~picker.outputs.throttled).any()),
+            pipes.vector_wanted.eq((for_lanes & ~picker.outputs.throttled).any()),
         ]
         granted = named(m, any_of(picker.outputs.grants), "granted")
         for warp, (slot, facts) in enumerate(zip(slots, asked.facts, strict=True)):
             m.d.comb += [
-                facts.next_pipe.eq(slot.next_pipe),
+                facts.next_pipe.eq(slot.readiness.pipe),
                 facts.outstanding_loads.eq(slot.outstanding_loads),
                 facts.priority.eq(residency.priorities[warp]),
                 facts.group.eq(residency.groups[warp]),
                 slot.grant.eq(granted[warp]),
             ]
         self._grants = [delayed(m, grants, name="granted") for grants in picker.outputs.grants]
-        return vector | scalar | export
+        return any_of([vector, *others])
 
     def _announce(self, m: Module, slots: list[Any], pipes: Pipes) -> None:
         config = self.config
@@ -145,7 +140,7 @@ class Scheduler(Block):
             picks.append(pick)
             pipes_picked.append(named(m, select(grants, [slot.last.pipe for slot in slots]), "picked_pipe"))
         scalar = picks[config.scalar_port]
-        was_vector = delayed(m, Cat(slot.ready_for[0] for slot in slots), name="was_vector")
+        was_vector = delayed(m, Cat(slot.readiness.for_lanes for slot in slots), name="was_vector")
         m.d.comb += [
             pipes.vector_pick.eq(picks[0]),
             pipes.vector_pick.valid.eq((self._grants[0] & was_vector).any()),
@@ -158,13 +153,18 @@ class Scheduler(Block):
     def _report_states(
         self, m: Module, slots: list[Any], eligible: Value, throttled: Value, banks_busy: Value
     ) -> None:
+        def then(value: Value, name: str, already: int = 0) -> Value:
+            return delayed(m, value, STALL_DELAY - already, name)
+
+        for_lanes = Cat(slot.readiness.for_lanes for slot in slots)
+        issued = then(Cat(slot.issued for slot in slots), "was_issued", already=1)
+        ready = then(Cat(slot.readiness.ready for slot in slots), "was_ready")
+        conflict = then(Mux(banks_busy, for_lanes, 0), "was_in_conflict")
+        eligible, throttled = then(eligible, "was_eligible"), then(throttled, "was_throttled")
         states = []
         for warp, slot in enumerate(slots):
             passed_over = Mux(throttled[warp], WarpState.THROTTLED, WarpState.NOT_SELECTED)
-            conflict = banks_busy & slot.ready_for[0]
-            no_pipe = Mux(conflict, WarpState.BANK_CONFLICT, WarpState.PIPE_BUSY)
-            unless_granted = Mux(slot.ready_for.any(), Mux(eligible[warp], passed_over, no_pipe), slot.stall)
-            states.append(
-                Mux(slot.issued, WarpState.ISSUED, delayed(m, unless_granted, name=f"state_{warp}"))
-            )
-        m.d.comb += self.outputs.states.eq(delayed(m, Cat(states), ISSUE_TO_OPERANDS - 1, "states"))
+            no_pipe = Mux(conflict[warp], WarpState.BANK_CONFLICT, WarpState.PIPE_BUSY)
+            unless_issued = Mux(ready[warp], Mux(eligible[warp], passed_over, no_pipe), slot.stall)
+            states.append(Mux(issued[warp], WarpState.ISSUED, unless_issued))
+        m.d.comb += self.outputs.states.eq(delayed(m, Cat(states), ISSUE_TO_OPERANDS - STALL_DELAY, "states"))

@@ -1,6 +1,6 @@
 """What the scheduler knows of one warp, and whether the warp could issue in the next cycle.
 
-`ready_for` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles, the
+`readiness` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles, the
 slot holds its next two instructions and tests both; the grant then only chooses between the two answers.
 Everything else learns of a grant one cycle later, through `issued`.
 """
@@ -8,7 +8,7 @@ Everything else learns of a grant one cycle later, through `issued`.
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from warpsmith_arch.config import Config
@@ -20,22 +20,28 @@ from warpsmith_hdl.layouts import layout
 from warpsmith_hdl.parts import any_of, delayed, named, one_hot
 
 STATE_BITS = max(WarpState).bit_length()
-# The pipes that each bit of `ready_for` stands for.
-ROUTES = ((Pipe.VECTOR,), (Pipe.SCALAR,), (Pipe.SPECIAL, Pipe.MEMORY))
+STALL_DELAY = 2
 
 
 class WarpSlot(wiring.Component):
     def __init__(self, config: Config) -> None:
-        summary = layout(Summary, config)
+        self.config, summary = config, layout(Summary, config)
+        # `on_port` is for the other pipes than the lanes, and is set only if the pipe has room.
+        readiness = {
+            "pipe": max(Pipe).bit_length(),
+            "ready": 1,
+            "for_lanes": 1,
+            "on_port": config.issue_ports,
+        }
         super().__init__(
             {
                 "start": In(1),
                 "resident": In(1),
                 "at_barrier": In(1),
                 "sleeping": In(1),
-                # An instruction with this tag has been summarised.
+                # An instruction has been summarised, and this is the tag of the next.
                 "summarised": In(1),
-                "summarised_tag": In(TAG_BITS),
+                "following_tag": In(TAG_BITS),
                 # The slot asks for a summary, is chosen, and gets it in the next cycle.
                 "wants_refill": Out(1),
                 "refill_tag": Out(TAG_BITS),
@@ -46,8 +52,10 @@ class WarpSlot(wiring.Component):
                 "retired_lgkm": In(1),
                 "retired_vs": In(1),
                 "exported": In(1),
-                "ready_for": Out(len(ROUTES)),
-                "next_pipe": Out(max(Pipe).bit_length()),
+                # For the next cycle.
+                "scalar_has_room": In(1),
+                "export_has_room": In(1),
+                "readiness": Out(data.StructLayout(readiness)),
                 "next_tag": Out(TAG_BITS),
                 "outstanding_loads": Out(WAIT_BITS),
                 "grant": In(1),
@@ -55,7 +63,7 @@ class WarpSlot(wiring.Component):
                 "issued": Out(1),
                 "last": Out(summary),
                 "last_tag": Out(TAG_BITS),
-                # Why the warp is not ready.
+                # Why the warp was not ready, STALL_DELAY cycles ago.
                 "stall": Out(STATE_BITS),
             }
         )
@@ -75,13 +83,13 @@ class WarpSlot(wiring.Component):
 
     def _refill(self, m: Module) -> None:
         """An instruction sits in the entry that its tag's lowest bit names."""
-        newest = Signal(TAG_BITS, init=-1 % TAGS)
+        summary_tag = Signal(TAG_BITS)
         with m.If(self.summarised):
-            m.d.sync += newest.eq(self.summarised_tag)
+            m.d.sync += summary_tag.eq(self.following_tag)
         with m.If(self.refill_chosen):
-            m.d.sync += self.refill_tag.eq(self.refill_tag + 1)
+            m.d.sync += self.refill_tag.eq(_step(self.refill_tag, 0))
         has_hole = (self.refill_tag ^ self.next_tag)[:2] != 2
-        m.d.comb += self.wants_refill.eq(has_hole & ((newest + 1)[:TAG_BITS] != self.refill_tag))
+        m.d.comb += self.wants_refill.eq(has_hole & (summary_tag != self.refill_tag))
 
         refilling = delayed(m, self.refill_chosen, name="refilling")
         for parity, entry in enumerate(self._entries):
@@ -89,7 +97,7 @@ class WarpSlot(wiring.Component):
                 m.d.sync += entry.eq(0)
             with m.Elif(refilling & (self.refill_tag[0] != parity)):
                 m.d.sync += [entry.eq(self.refill), self._filled[parity].eq(1)]
-            with m.If(self.grant & (self.next_tag[0] == parity)):
+            with m.If(self.issued & (self.next_tag[0] != parity)):
                 m.d.sync += self._filled[parity].eq(0)
 
     def _count(self, m: Module) -> None:
@@ -128,47 +136,59 @@ class WarpSlot(wiring.Component):
         awaits_lds = named(m, exceeds(self._lgkm, head.waits.lgkm), "awaits_lds")
         blocked = awaits_memory | awaits_lds | self.at_barrier | self.sleeping | (self.issued & head.follows)
 
-        m.d.sync += self.issued.eq(self.grant)
-        with m.If(self.grant):
-            m.d.sync += [
-                self.ready_for.eq(_route(second, independent.bit_select(~odd, 1) & ~second.follows)),
-                self.next_pipe.eq(second.pipe),
-                self.next_tag.eq(self.next_tag + 1),
-            ]
-        with m.Else():
-            m.d.sync += [
-                self.ready_for.eq(_route(head, independent.bit_select(odd, 1) & ~blocked)),
-                self.next_pipe.eq(head.pipe),
-            ]
-        m.d.sync += [self.last.eq(head), self.last_tag.eq(self.next_tag)]
+        head_ready = named(m, independent.bit_select(odd, 1) & ~blocked, "head_ready")
+        # After a grant, the second entry still holds the instruction that issued.
+        second_ready = named(
+            m, independent.bit_select(~odd, 1) & ~second.follows & ~self.issued, "second_ready"
+        )
+        m.d.sync += [
+            self.readiness.eq(
+                Mux(self.grant, self._offer(m, second, second_ready), self._offer(m, head, head_ready))
+            ),
+            self.next_tag.eq(Mux(self.grant, _step(self.next_tag, 0), self.next_tag)),
+            self.issued.eq(self.grant),
+            self.last.eq(head),
+            self.last_tag.eq(self.next_tag),
+        ]
+        # An empty slot's other entry still holds the instruction that issued last.
+        empty = ~self._filled.bit_select(odd, 1)
+        self._explain(
+            m,
+            (WarpState.EMPTY, ~self.resident),
+            (WarpState.BARRIER, self.at_barrier),
+            (WarpState.SLEEP, self.sleeping),
+            (WarpState.DRAIN, Mux(empty, second.drains, head.drains)),
+            (WarpState.BRANCH, empty & second.stops_fetch),
+            (WarpState.FETCH, empty),
+            (WarpState.WAIT_MEMORY, awaits_memory),
+            (WarpState.WAIT_LDS, awaits_lds),
+            (WarpState.PIPE_BUSY, head.overwrites & exporting),
+        )
 
-        stall = Signal(STATE_BITS)
-        with m.If(~self.resident):
-            m.d.comb += stall.eq(WarpState.EMPTY)
-        with m.Elif(self.at_barrier):
-            m.d.comb += stall.eq(WarpState.BARRIER)
-        with m.Elif(self.sleeping):
-            m.d.comb += stall.eq(WarpState.SLEEP)
-        with m.Elif(~self._filled.bit_select(odd, 1)):
-            # The other entry still holds the instruction that issued last.
-            waiting = Mux(second.stops_fetch, WarpState.BRANCH, WarpState.FETCH)
-            m.d.comb += stall.eq(Mux(second.drains, WarpState.DRAIN, waiting))
-        with m.Elif(head.drains):
-            m.d.comb += stall.eq(WarpState.DRAIN)
-        with m.Elif(awaits_memory):
-            m.d.comb += stall.eq(WarpState.WAIT_MEMORY)
-        with m.Elif(awaits_lds):
-            m.d.comb += stall.eq(WarpState.WAIT_LDS)
-        with m.Elif(head.overwrites & exporting):
-            m.d.comb += stall.eq(WarpState.PIPE_BUSY)
-        with m.Else():
-            m.d.comb += stall.eq(WarpState.ALU_DEPENDENCY)
-        # `ready_for` was decided a cycle ago, and for another instruction if there has been a grant since.
-        m.d.comb += self.stall.eq(Mux(self.issued, stall, delayed(m, stall, name="stall_before")))
+    def _offer(self, m: Module, entry: Any, ready: Value) -> Any:
+        offer = Signal.like(self.readiness, name="offer")
+        scalar = ready & (entry.pipe == Pipe.SCALAR) & self.scalar_has_room
+        export = ready & entry.pipe.matches(Pipe.SPECIAL, Pipe.MEMORY) & self.export_has_room
+        m.d.comb += [
+            offer.pipe.eq(entry.pipe),
+            offer.ready.eq(ready),
+            offer.for_lanes.eq(ready & (entry.pipe == Pipe.VECTOR)),
+            offer.on_port.eq(
+                scalar.shift_left(self.config.scalar_port) | export.shift_left(self.config.export_port)
+            ),
+        ]
+        return offer
 
-
-def _route(entry: Any, ready: Value) -> Value:
-    return Cat(ready & entry.pipe.matches(*pipes) for pipes in ROUTES)
+    def _explain(self, m: Module, *reasons: tuple[WarpState, Value]) -> None:
+        """The first reason that holds. It is only reported, so it is worked out a cycle later."""
+        stall: Any = WarpState.ALU_DEPENDENCY
+        for state, holds in reversed(reasons):
+            stall = Mux(delayed(m, holds, name=state.name.lower()), state, stall)
+        stall = named(m, stall, "reason")
+        # Readiness was decided a cycle before, and for another instruction if there was a grant in between.
+        m.d.sync += self.stall.eq(
+            Mux(delayed(m, self.issued), stall, delayed(m, stall, name="reason_before"))
+        )
 
 
 # These two are written as gates, because a carry chain is larger and slower at four bits.
@@ -180,5 +200,5 @@ def _greater(counter: Value, threshold: Value | int) -> Value:
     return result
 
 
-def _step(counter: Value, down: Value) -> Value:
+def _step(counter: Value, down: Value | int) -> Value:
     return counter ^ Cat(Cat(bit ^ down for bit in counter[:n]).all() for n in range(len(counter)))

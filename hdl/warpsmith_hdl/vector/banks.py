@@ -8,7 +8,7 @@ Two cycles therefore read two beats of any two registers of a class; a third reg
 from itertools import combinations
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
@@ -53,12 +53,13 @@ def has_conflict(sources: Any, config: Config) -> Value:
     return Cat(*map(is_vector, sources), *rivals).all()
 
 
-def choose_bank(bank: Value, words: list[Value]) -> Value:
+def choose_bank(m: Module, bank: Value, words: list[Value]) -> Value:
     """`words[bank]`. Of four, it is written so that each bit takes two LUTs, not three."""
     if len(words) != 4:
         return Cat(words).word_select(bank, len(words[0]))
     low, high = bank
-    first = Mux(high, low.replicate(len(words[0])), Mux(low, words[1], words[0]))
+    first = Signal.like(words[0], name="half_chosen", attrs={"keep": 1})
+    m.d.comb += first.eq(Mux(high, low.replicate(len(first)), Mux(low, words[1], words[0])))
     return Mux(high, first & words[3] | ~first & words[2], first)
 
 

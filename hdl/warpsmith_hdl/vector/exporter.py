@@ -13,7 +13,6 @@ from amaranth.utils import exact_log2
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.opcode import Pipe
-from warpsmith_arch.isa.operands import Code
 from warpsmith_arch.limits import EXPORT_PATIENCE, EXPORT_QUEUE_DEPTH
 from warpsmith_arch.ports.common import WarpEvent
 from warpsmith_arch.ports.export import Export, Room
@@ -100,7 +99,7 @@ class Exporter(wiring.Component):
             header.scalar_destination.eq(decoded.scalar_destination),
         ]
         for scalar, code, low, high in zip(header.scalars, first.sources, *issued.values, strict=True):
-            m.d.comb += scalar.eq(Mux(is_vector(code) | (code == Code.NULL), high, low))
+            m.d.comb += scalar.eq(Mux(is_vector(code), high, low))
         return entry
 
     def _read_words(self, m: Module, current: Any, remaining: Signal, asking: Signal) -> Value:
@@ -128,7 +127,7 @@ class Exporter(wiring.Component):
         blocked = asking & has_room & bank_busy
         m.d.sync += [waited.eq(Mux(blocked, waited + 1, 0)), self.starved.eq(blocked & waited.all())]
 
-        word = choose_bank(delayed(m, bank, name="word_bank"), self.words)
+        word = choose_bank(m, delayed(m, bank, name="word_bank"), self.words)
         m.d.comb += [
             self.word.eq(delayed(m, word, name="word", reset=False)),
             self.word_valid.eq(delayed(m, reads, 2, "word_valid")),
