@@ -12,14 +12,14 @@ from warpsmith_model.simulation import Log, Simulation, Status
 
 
 class Recorder(warpsmith.Device):
-    """`simulation()` is a fresh model at the start of the last launch."""
+    """`repeat(simulation)` starts the last launch again, on a model that the test steps."""
 
     def execute(self, job):
         self._job = replace(job, memory=job.memory.copy())
         return super().execute(job)
 
-    def simulation(self):
-        simulation, job = Simulation(self.config, self.policy), self._job
+    def repeat(self, simulation):
+        job = self._job
         simulation.launch(job.launch, job.memory.copy(), job.regions, job.code)
         return simulation
 
@@ -31,7 +31,7 @@ def trace_of(lines, warps=1, **settings):
     kernel = device.load(assemble(kernel_text(listing, size, 1024, 3), size))[KERNEL]
     buffers = (np.zeros(64, np.uint32) for _ in range(3))
     run = kernel.launch(*buffers, global_size=warps * size, local_size=warps * size)
-    simulation, log = device.simulation(), Log.of(run.cycles + 100)
+    simulation, log = device.repeat(Simulation(device.config, device.policy)), Log.of(run.cycles + 100)
     cycles = simulation.advance(len(log.traces), log)
     assert simulation.status == Status.FINISHED
     return log.traces[:cycles]

@@ -5,6 +5,7 @@ model ran random programs, on a memory that stalls and answers late at random.
 """
 
 from collections import defaultdict
+from itertools import count
 
 import numpy as np
 import pytest
@@ -22,10 +23,10 @@ from warpsmith_hdl.scalar.write_port import WritePort
 from warpsmith_hdl.scheduler.scheduler import Scheduler
 from warpsmith_hdl.vector.return_port import ReturnPort
 from warpsmith_hdl.vector.unit import VectorUnit
-from warpsmith_model.simulation import Status
+from warpsmith_model.simulation import Simulation, Status
 
 ROUGH_MEMORY = {"memory_latency": 8, "memory_jitter": 40, "memory_stall_percent": 30}
-CYCLES = 12_000
+CYCLES = 50_000
 
 
 def front_end_was_busy(inputs, outputs):
@@ -61,15 +62,18 @@ BLOCKS = {
 ARBITERS = {"write_port": ("write", "taken", "mask_release"), "return_port": ("write", "taken")}
 
 
-def record(config, seed):
+def record(config):
     """The inputs and outputs of each block of the first partition, on each cycle."""
     device = Recorder(config, "lrr")
-    run_program(device, generate(seed, config), seed)
-    simulation, ports = device.simulation(), defaultdict(bytearray)
+    simulation, ports, seeds = Simulation(config, device.policy), defaultdict(bytearray), count()
     partition = simulation.machine.core.partitions[0]
     views = {(name, port): partition[name][port] for name in BLOCKS for port in ("inputs", "outputs")}
     settled = {name: bytearray() for name in ARBITERS}
-    while simulation.status == Status.RUNNING and simulation.machine.cycles < CYCLES:
+    for cycle in range(CYCLES):
+        if cycle == 0 or simulation.status == Status.FINISHED:
+            seed = next(seeds)
+            run_program(device, generate(seed, config), seed)
+            device.repeat(simulation)
         for name in BLOCKS:
             ports[name, "outputs"] += views[name, "outputs"].tobytes()
         simulation.advance(1)
@@ -84,6 +88,15 @@ def record(config, seed):
     return history
 
 
+def without_idle_tags(outputs):
+    """A mask result's tag means nothing unless its write is valid."""
+    if "mask_result" not in outputs.dtype.names:
+        return None
+    care = np.full(outputs.nbytes, 0xFF, np.uint8).view(outputs.dtype)
+    care["mask_result"]["tag"] *= outputs["mask_result"]["write"]["valid"]
+    return care
+
+
 @pytest.fixture(
     scope="module",
     params=[
@@ -95,12 +108,12 @@ def record(config, seed):
 )
 def recorded(request):
     config = request.param.changed(**ROUGH_MEMORY)
-    return config, record(config, seed=3)
+    return config, record(config)
 
 
 @pytest.mark.parametrize("name", BLOCKS)
 def test_block_follows_its_model_stage(recorded, name):
     (config, history), (make, was_busy) = recorded, BLOCKS[name]
     inputs, outputs = history[name, "inputs"], history[name, "outputs"]
-    BlockBench(make(config)).compare(inputs, outputs)
+    BlockBench(make(config)).compare(inputs, outputs, care=without_idle_tags(outputs))
     assert was_busy(inputs, outputs)

@@ -1,7 +1,7 @@
 """What the scheduler knows of one warp, and whether the warp could issue in the next cycle.
 
-`readiness` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles, the
-slot holds its next two instructions and tests both; the grant then only chooses between the two answers.
+`readiness` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles,
+the slot holds its next two instructions and tests both; the grant then only chooses between the two answers.
 Everything else learns of a grant one cycle later, through `issued`.
 """
 
@@ -154,7 +154,6 @@ class WarpSlot(wiring.Component):
         empty = ~self._filled.bit_select(odd, 1)
         self._explain(
             m,
-            (WarpState.EMPTY, ~self.resident),
             (WarpState.BARRIER, self.at_barrier),
             (WarpState.SLEEP, self.sleeping),
             (WarpState.DRAIN, Mux(empty, second.drains, head.drains)),
@@ -184,7 +183,9 @@ class WarpSlot(wiring.Component):
         stall: Any = WarpState.ALU_DEPENDENCY
         for state, holds in reversed(reasons):
             stall = Mux(delayed(m, holds, name=state.name.lower()), state, stall)
-        stall = named(m, stall, "reason")
+        stall = named(
+            m, Mux(delayed(m, self.resident, name="was_resident"), stall, WarpState.EMPTY), "reason"
+        )
         # Readiness was decided a cycle before, and for another instruction if there was a grant in between.
         m.d.sync += self.stall.eq(
             Mux(delayed(m, self.issued), stall, delayed(m, stall, name="reason_before"))
