@@ -47,7 +47,8 @@ class Dependencies(wiring.Component):
         for tag in range(TAGS):
             history = Ram(m, f"history_{tag}", mine.shape(), self.config.partition_warps)
             history.write(who.valid & (who.tag == tag), who.warp, mine)
-            m.d.sync += depends[tag].eq((who.tag == tag) | conflicts_with(history.read_now(who.warp)))
+            theirs = delayed(m, history.read_now(self.arrival.warp), name=f"theirs_{tag}", reset=False)
+            m.d.sync += depends[tag].eq((who.tag == tag) | conflicts_with(theirs))
         m.d.sync += self.summarised.eq(who)
         self._summarise(m, depends)
         return m
