@@ -8,6 +8,7 @@ from warpsmith_arch.isa.scalar_ops import EQUAL, GREATER, LESS, TABLE, TABLE_A, 
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
 from warpsmith_arch.ports.scalar import Action, ScalarInputs, ScalarOutputs
 from warpsmith_hdl.layouts import Block
+from warpsmith_hdl.parts import named
 from warpsmith_hdl.scalar.adder import Adder
 from warpsmith_hdl.scalar.control import Control
 from warpsmith_hdl.scalar.multiplier import Multiplier
@@ -37,21 +38,25 @@ class ScalarUnit(Block):
         m = Module()
         self._feed_parts(m)
         logic, shifter, control, result = self._logic(m), self._shifter, self._control, Signal(64)
-        m.d.comb += result.eq(
-            logic & ~shifter.keep
-            | shifter.rotated & shifter.keep
-            | kept_if(m, control.does(Op.SAVE_EXEC), self.inputs.issued.exec_mask, "saved_exec")
+        # The later a part's answer comes, the fewer gates lie after it.
+        early = (
+            kept_if(m, control.does(Op.SAVE_EXEC), self.inputs.issued.exec_mask, "saved_exec")
             | kept_if(m, control.does(Op.BRANCH, Op.JUMP), control.link, "link")
-            | self._adder.result
-            | self._multiplier.result
             | self._patterns.result
+            | self._adder.result
         )
+        merged = logic & ~shifter.keep | shifter.rotated & shifter.keep
+        m.d.comb += result.eq(early | merged | self._multiplier.result)
         self._answer(m, result, logic)
         self._hold_scc(m)
         return m
 
     def _late_does(self, *operations: Op) -> Value:
         return self._late_step.operation.matches(*map(int, operations))
+
+    def _holds_if_unequal(self) -> Value:
+        """The answer to the late comparison. For MIN_MAX, equal operands have the answer of a greater `a`."""
+        return (self._late_step.variant & Mux(self._adder.less, LESS, GREATER)).any()
 
     def _feed_parts(self, m: Module) -> None:
         issued, step, control = self.inputs.issued, self._step, self._control
@@ -88,30 +93,19 @@ class ScalarUnit(Block):
             (does(Op.SET_BIT, Op.MIN_MAX), TABLE_B),
         )
         m.d.sync += [fixed.eq(choice), compares.eq(does(Op.MIN_MAX))]
+        m.d.comb += table.eq(Mux(compares & self._holds_if_unequal(), TABLE_A, fixed))
+        with m.If(self._shifter.sign):
+            m.d.comb += table.eq(TABLE)
         pairs = zip(self._late_step.a, self._late_step.b, strict=True)
-        m.d.comb += [
-            table.eq(
-                Mux(
-                    self._shifter.sign,
-                    TABLE,
-                    Mux(
-                        compares & (self._late_step.variant & Mux(self._adder.less, LESS, GREATER)).any(),
-                        TABLE_A,
-                        fixed,
-                    ),
-                )
-            ),
-            logic.eq(Cat(_look_up(table, a, b) for a, b in pairs)),
-        ]
+        m.d.comb += logic.eq(Cat(_look_up(table, a, b) for a, b in pairs))
         return logic
 
     def _answer(self, m: Module, result: Value, logic: Value) -> None:
         late, outputs = self._late, self.outputs
-        decoded, wide = late.instruction.decoded, Signal()
+        decoded, wide = late.instruction.decoded, (self._late_step.variant & WIDE).any()
         counts = self._late_does(Op.COUNT_BITS, Op.FIND_BIT)
         code, pair = decoded.scalar_destination, decoded.wide_scalar
         m.d.sync += [
-            wide.eq(self._adder.wide),
             outputs.write.valid.eq(late.valid & decoded.writes_scalar & (code != Code.NULL)),
             outputs.write.warp.eq(late.warp),
             outputs.write.pair.eq(code[1:]),
@@ -135,7 +129,7 @@ class ScalarUnit(Block):
             writes.eq(self._late.valid & self._late_does(*sorted(WRITES_SCC))),
             wide.eq((variant & WIDE).any()),
         ]
-        unequal = (variant & Mux(adder.less, LESS, GREATER)).any()
+        unequal = self._holds_if_unequal()
         with m.If(self._late_does(Op.ADD, Op.ADD_CARRY)):
             m.d.sync += [if_zero.eq(adder.carry), if_not.eq(adder.carry)]
         with m.Elif(self._late_does(Op.MIN_MAX)):
@@ -145,17 +139,17 @@ class ScalarUnit(Block):
         with m.Else():
             wants_zero = self._late_does(Op.TEST_BIT) & ~variant[0]
             m.d.sync += [if_zero.eq(wants_zero), if_not.eq(~wants_zero)]
-        new_exec, value = outputs.exec_write.value, Signal()
+        new_exec = outputs.exec_write.value
         any_exec = new_exec[:32].any() | (wide & new_exec[32:].any())
         nonzero = Mux(outputs.exec_write.valid, any_exec, outputs.write.values.as_value().any())
-        m.d.comb += value.eq(Mux(nonzero, if_not, if_zero))
+        new_scc = named(m, Mux(nonzero, if_not, if_zero), "new_scc")
 
         sccs, started = Signal(self.config.partition_warps), self.inputs.warp_start
         for warp, scc in enumerate(sccs):
             with m.If(started.valid & (started.warp == warp)):
                 m.d.sync += scc.eq(0)
             with m.Elif(writes & (outputs.write.warp == warp)):
-                m.d.sync += scc.eq(value)
+                m.d.sync += scc.eq(new_scc)
         m.d.comb += self._scc.eq(sccs.bit_select(self.inputs.issued.warp, 1))
 
 
