@@ -24,6 +24,8 @@ from warpsmith_arch.isa.table import ALL_FORMS, BY_NAME, Form
 SEEDS_FOR_ALL = 4
 FAULTING = ("s_trap", "s_sethalt", "s_sendmsg_rtn_b32", "s_code_end")
 
+# The first seeds are quick to run. The largest launch has more warps than `mini` has slots.
+_LAUNCH_WARPS = (2, 4, 6, 3, 8, 20)
 _MAX_DEPTH = 3
 # For each depth of nesting: a pair for the EXEC to come back to, and a loop's counters of each kind.
 _SAVED_EXEC, _SCALAR_COUNTER, _VECTOR_COUNTER = 28, 36, 21
@@ -64,8 +66,9 @@ class Source:
 def generate(seed: int, config: Config) -> Source:
     """Of the config, only the size of a warp matters, and how many warps a group can have."""
     rng = Random(seed)
-    group_size = min(rng.choice((1, 2, 2, 3, 4)), config.warps) * config.warp_size
-    groups = rng.randint(1, max(2, 5 * config.warp_size // group_size))
+    warps = _LAUNCH_WARPS[seed // SEEDS_FOR_ALL % len(_LAUNCH_WARPS)]
+    group_warps = min(rng.choice((1, 2, 2, 3, 4)), warps, config.warps)
+    groups, group_size = warps // group_warps, group_warps * config.warp_size
     generator = _Generator(rng, config.warp_size, group_size)
     memory, listing = generator.memory, generator.listing
     prologue(listing, memory, rng, group_size)
