@@ -1,10 +1,12 @@
 """How the model's functions are compiled. `NUMBA_DISABLE_JIT=1` leaves them as plain Python."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
 
 import warpsmith_arch
 from warpsmith_arch.cache import cache_folder, source_key
@@ -24,8 +26,20 @@ def jit(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, with all that it calls in turn, and keep it on disk."""
+    if numba.config.DISABLE_JIT:
+        return function
     default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+        compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = default
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled.signatures:
+            # Processes that start together wait for one compilation, and do not each make their own.
+            with FileLock(_CACHE / f"{function.__module__}.{function.__name__}.lock"):
+                compiled.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
