@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from warpsmith_arch import limits
 from warpsmith_arch.isa.memory_ops import SIZE_MASK
 from warpsmith_arch.launch import Launch
@@ -20,7 +18,7 @@ from warpsmith_arch.ports.memory_stages import (
 from warpsmith_arch.record import Record, Words
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.intake import Intake
-from warpsmith_model.memory.records import WORD_MASK, Step
+from warpsmith_model.memory.records import WORD_MASK, Step, wide
 
 
 class Addresses(Record):
@@ -51,7 +49,7 @@ def form_addresses(state: Addresses, step: Step, intake: Intake, launch: Launch)
         step.mask = 0
         return
     for lane in range(BANKS):
-        step.addresses[lane] = (np.int64(state.origins[lane]) + step.offset) & WORD_MASK
+        step.addresses[lane] = (wide(state.origins[lane]) + step.offset) & WORD_MASK
     if step.is_flat:
         if step.space == Space.GLOBAL:
             step.mask &= ~(state.shared | state.private)
@@ -59,7 +57,7 @@ def form_addresses(state: Addresses, step: Step, intake: Intake, launch: Launch)
             step.mask &= state.shared if step.space == Space.LDS else state.private
     if step.action == Action.GATHER or step.action == Action.SCATTER:
         for lane in range(BANKS):
-            if (np.int64(step.addresses[lane]) >> BLOCK_BITS) % PERMUTE_OCTETS != step.partner:
+            if (wide(step.addresses[lane]) >> BLOCK_BITS) % PERMUTE_OCTETS != step.partner:
                 step.mask &= ~(1 << lane)
     elif step.action != Action.OPERAND:
         _check(state, step, launch)
@@ -89,7 +87,7 @@ def _check(state: Addresses, step: Step, launch: Launch) -> None:
     else:
         outside, step.cause = state.high if step.has_upper else 0, Cause.OUTSIDE_MEMORY
     for lane in range(BANKS):
-        address = np.int64(step.addresses[lane])
+        address = wide(step.addresses[lane])
         if address | last_byte >= limit:
             outside |= 1 << lane
         if address & last_byte:

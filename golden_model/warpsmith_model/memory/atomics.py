@@ -9,7 +9,7 @@ _SIGN = 1 << 31
 
 
 class Atomics(Record):
-    function: Atomic
+    function: int
     # The last operand, and the one before it.
     operand: int
     earlier: int

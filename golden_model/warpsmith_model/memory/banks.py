@@ -13,7 +13,7 @@ from warpsmith_arch.ports.memory_stages import BANK_STAGES, BANKS, Action, Targe
 from warpsmith_arch.record import Ints, Record, Words
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.atomics import Atomics, new_value
-from warpsmith_model.memory.records import WORD_MASK, Pass
+from warpsmith_model.memory.records import WORD_MASK, Pass, wide
 from warpsmith_model.primitives import lowest
 
 
@@ -32,10 +32,10 @@ def enter(banks: Banks, cut: Pass) -> None:
     if cut.action == Action.READ or cut.action == Action.ATOMIC_READ:
         if cut.cached:
             for lane in range(BANKS):
-                cut.values[lane] = banks.l1[cut.row * BANKS + (np.int64(cut.places[lane]) >> 2)]
+                cut.values[lane] = banks.l1[cut.row * BANKS + (wide(cut.places[lane]) >> 2)]
         else:
             for lane in range(BANKS):
-                cut.values[lane] = banks.lds[np.int64(cut.places[lane]) >> 2]
+                cut.values[lane] = banks.lds[wide(cut.places[lane]) >> 2]
     elif cut.action == Action.ATOMIC_WRITE:
         cut.values[lowest(cut.mask)] = new_value(banks.atomics)
         banks.atomics.ready = False
@@ -66,7 +66,7 @@ def merge(old: np.uint32, new: np.uint32, byte_enables: int) -> int:
     bits = 0
     for byte in range(4):
         bits |= (byte_enables >> byte & 1) * 0xFF << 8 * byte
-    return int(np.int64(old) & ~bits | np.int64(new) & bits)
+    return wide(old) & ~bits | wide(new) & bits
 
 
 @jit
@@ -75,7 +75,7 @@ def _extend(cut: Pass) -> None:
     form = cut.delivery.form
     bits = 8 << (form & SIZE_MASK)
     for lane in range(BANKS):
-        value = np.int64(cut.values[lane]) >> 8 * (np.int64(cut.places[lane]) & 3) & (1 << bits) - 1
+        value = wide(cut.values[lane]) >> 8 * (wide(cut.places[lane]) & 3) & (1 << bits) - 1
         if form & SIGNED and value >> bits - 1:
             value -= 1 << bits
         if form & (LOW_HALF | HIGH_HALF):
@@ -95,10 +95,10 @@ def _write(banks: Banks, cut: Pass) -> None:
         banks.crossed[bank] = 0
     for lane in range(BANKS):
         if cut.mask >> lane & 1:
-            dword = np.int64(cut.places[lane]) >> 2
-            bank, byte_enables = dword % BANKS, (1 << byte_count) - 1 << (np.int64(cut.places[lane]) & 3)
+            dword = wide(cut.places[lane]) >> 2
+            bank, byte_enables = dword % BANKS, (1 << byte_count) - 1 << (wide(cut.places[lane]) & 3)
             banks.crossed[bank] = (
-                np.int64(cut.values[lane]) >> (16 if form & HIGH_HALF else 0) & largest
+                wide(cut.values[lane]) >> (16 if form & HIGH_HALF else 0) & largest
             ) * repeat
             cut.byte_enables |= byte_enables << 4 * bank
             if not cut.cached:
@@ -113,7 +113,7 @@ def _write(banks: Banks, cut: Pass) -> None:
 def _permute(banks: Banks, cut: Pass) -> None:
     reached = 0
     for lane in range(BANKS):
-        partner = (np.int64(cut.places[lane]) >> 2) % BANKS
+        partner = (wide(cut.places[lane]) >> 2) % BANKS
         if cut.action == Action.GATHER:
             banks.crossed[lane] = cut.values[partner] if cut.partner_mask >> partner & 1 else 0
         elif cut.mask >> lane & 1:

@@ -4,15 +4,13 @@ In LDS, the lowest waiting lane of each bank goes, and for a read also the lanes
 In the L1, the lanes go that are in the same block as the lowest waiting one, for a write one to each bank.
 """
 
-import numpy as np
-
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.memory_ops import SIZE_MASK
 from warpsmith_arch.launch import Launch
 from warpsmith_arch.ports.memory import BLOCK_BYTES, Access, MemoryOutputs, Space
 from warpsmith_arch.ports.memory_stages import BANK_BITS, BANKS, BLOCK_BITS, Action, Target
 from warpsmith_model.jit import jit
-from warpsmith_model.memory.records import Pass, Step
+from warpsmith_model.memory.records import Pass, Step, wide
 from warpsmith_model.primitives import copy, lowest
 
 _LANE_MASK = BANKS - 1
@@ -30,7 +28,7 @@ def choose_lanes(step: Step) -> int:
     lanes = claimed = owners = 0
     for lane in range(BANKS):
         if step.mask >> lane & 1:
-            address = np.int64(step.addresses[lane])
+            address = wide(step.addresses[lane])
             bank = lane if scratch else address >> 2 & _LANE_MASK
             is_first = not claimed >> bank & 1
             if is_first:
@@ -38,7 +36,7 @@ def choose_lanes(step: Step) -> int:
                 owners |= lane << BANK_BITS * bank
             if step.space == Space.LDS:
                 leader = owners >> BANK_BITS * bank & _LANE_MASK
-            if (address ^ np.int64(step.addresses[leader])) >> row_shift == 0 and (is_first or not exclusive):
+            if (address ^ wide(step.addresses[leader])) >> row_shift == 0 and (is_first or not exclusive):
                 lanes |= 1 << lane
     return lanes
 
@@ -61,21 +59,21 @@ def cut_pass(step: Step, lanes: int, cut: Pass, lds_address: int, launch: Launch
 
     if step.space == Space.LDS:
         for lane in range(BANKS):
-            cut.places[lane] = (np.int64(step.addresses[lane]) + lds_address) & config.lds_bytes - 1
+            cut.places[lane] = (wide(step.addresses[lane]) + lds_address) & config.lds_bytes - 1
         return
     cut.cached = step.action != Action.OPERAND
-    leader = np.int64(step.addresses[lowest(lanes)])
+    leader = wide(step.addresses[lowest(lanes)])
     if step.space == Space.SCRATCH:
         # Scratch holds the first dword of every thread, then the second of every thread, and so on.
         slot = source.warp * config.partitions + source.partition
         dword = ((leader >> 2) * config.warps + slot) * config.warp_size + BANKS * source.octet
         cut.block = (launch.scratch_address + 4 * dword) >> BLOCK_BITS
         for lane in range(BANKS):
-            cut.places[lane] = 4 * lane + (np.int64(step.addresses[lane]) & 3)
+            cut.places[lane] = 4 * lane + (wide(step.addresses[lane]) & 3)
     else:
         cut.block = leader >> BLOCK_BITS
         for lane in range(BANKS):
-            cut.places[lane] = np.int64(step.addresses[lane]) % BLOCK_BYTES
+            cut.places[lane] = wide(step.addresses[lane]) % BLOCK_BYTES
 
 
 @jit

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from warpsmith_arch import limits
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.memory_ops import KIND_BITS, SIZE_MASK, MemoryOperation, Segment, Size
@@ -17,7 +15,7 @@ from warpsmith_arch.ports.memory_stages import (
 )
 from warpsmith_arch.record import Ints, Many, Record, Words
 from warpsmith_model.jit import jit
-from warpsmith_model.memory.records import WORD_MASK, Job
+from warpsmith_model.memory.records import WORD_MASK, Job, wide
 from warpsmith_model.primitives import copy
 
 
@@ -75,13 +73,13 @@ def _describe(job: Job, instruction: Export) -> None:
 
     displacement = instruction.literal
     if instruction.operation >> KIND_BITS < Segment.LDS and job.address_words < 2:
-        displacement += np.int64(instruction.scalars[0])
+        displacement += wide(instruction.scalars[0])
     if instruction.operation == MemoryOperation.SCALAR_LOAD:
         # The two lanes of a scalar load are the two registers of a pair. It ignores the two low bits.
         single = instruction.variant & SIZE_MASK == Size.B32
         job.exec_mask = 1 << (instruction.scalar_destination & 1) if single else 0b11
         job.destination = instruction.scalar_destination
-        displacement = (displacement + np.int64(instruction.scalars[1])) & ~3
+        displacement = (displacement + wide(instruction.scalars[1])) & ~3
     else:
         job.exec_mask = instruction.exec_mask
         job.destination = instruction.destination

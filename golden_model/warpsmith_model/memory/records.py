@@ -6,6 +6,8 @@ one that it has, or EMPTY.
 
 from typing import Annotated
 
+import numpy as np
+
 from warpsmith_arch import limits
 from warpsmith_arch.ports.common import Cause
 from warpsmith_arch.ports.memory import Space
@@ -104,6 +106,12 @@ class Passes(Record):
     spares: Annotated[Ints, _PASSES]
     spare_count: int
     in_flight: int
+
+
+@jit
+def wide(word: np.uint32) -> int:
+    """A word as a signed 64-bit number, so that sums and shifts are the same with and without Numba."""
+    return int(np.int64(word))
 
 
 @jit

@@ -4,258 +4,103 @@ A job's script runs once for each octet that has an active thread, or for an ato
 such thread. A flat access runs it three times, for the threads in LDS, in scratch and in global memory.
 """
 
-from warpsmith_arch import limits
 from warpsmith_arch.config import Config
-from warpsmith_arch.isa.memory_ops import (
-    KIND_BITS,
-    OFFSET_BITS,
-    PAIR_STRIDE,
-    SIZE_DWORDS,
-    SIZE_MASK,
-    Kind,
-    MemoryOperation,
-    Segment,
-    Size,
-)
+from warpsmith_arch.isa.memory_ops import KIND_BITS, Kind, MemoryOperation, Segment
 from warpsmith_arch.ports.memory import Space
-from warpsmith_arch.ports.memory_stages import (
-    BANK_BITS,
-    BANKS,
-    FETCH_STEPS,
-    LGKM,
-    PERMUTE_OCTETS,
-    PERMUTE_THREADS,
-    VM,
-    VS,
-    Action,
-    Origin,
-    Target,
-)
+from warpsmith_arch.ports.memory_stages import BANKS, LGKM, VM, VS
 from warpsmith_arch.record import Many, Record
 from warpsmith_model.jit import jit
 from warpsmith_model.memory.intake import Intake, take
-from warpsmith_model.memory.records import OCTET_MASK, Job, Step
-from warpsmith_model.memory.swizzle import swizzle_source
-from warpsmith_model.primitives import lowest
+from warpsmith_model.memory.records import OCTET_MASK, Step
+from warpsmith_model.memory.script import Cursor, measure, plan
 
 
 class Sequencer(Record):
     turn: int
     working: bool
     partition: int
-    job: Job
-    segment: Segment
-    kind: Kind
-    # The steps of the script that come before its first access, and its last step.
-    lead_in: int
-    last_count: int
-    octet: int
-    # The threads of the octet that are not yet done.
-    threads: int
-    space: Space
-    count: int
+    cursor: Cursor
 
 
 @jit
 def take_job(sequencer: Sequencer, intakes: Many[Intake], config: Config) -> None:
+    cursor = sequencer.cursor
     for later in range(config.partitions):
         partition = (sequencer.turn + later) & (config.partitions - 1)
-        if take(intakes[partition], sequencer.job):
+        if take(intakes[partition], cursor.job):
             sequencer.working = True
             sequencer.partition = partition
             sequencer.turn = partition + 1
-            _plan(sequencer)
-            if not _next_octet(sequencer, 0, config):
-                sequencer.octet = sequencer.threads = 0
+            _begin(cursor)
+            if not _next_octet(cursor, 0, config):
+                cursor.octet = cursor.threads = 0
             return
 
 
 @jit
-def _plan(sequencer: Sequencer) -> None:
-    job = sequencer.job
-    sequencer.segment = job.operation >> KIND_BITS
-    sequencer.kind = job.operation & (1 << KIND_BITS) - 1
-    sequencer.count = 0
-    if sequencer.segment == Segment.GLOBAL:
-        sequencer.space = Space.GLOBAL
-    elif sequencer.segment == Segment.SCRATCH:
-        sequencer.space = Space.SCRATCH
-    elif sequencer.segment == Segment.SCALAR:
-        sequencer.space = Space.SCALAR
+def _begin(cursor: Cursor) -> None:
+    job = cursor.job
+    cursor.segment = job.operation >> KIND_BITS
+    cursor.kind = job.operation & (1 << KIND_BITS) - 1
+    cursor.count = 0
+    if cursor.segment == Segment.GLOBAL:
+        cursor.space = Space.GLOBAL
+    elif cursor.segment == Segment.SCRATCH:
+        cursor.space = Space.SCRATCH
+    elif cursor.segment == Segment.SCALAR:
+        cursor.space = Space.SCALAR
     else:
-        sequencer.space = Space.LDS
+        cursor.space = Space.LDS
 
-    lead_in, accesses = 0, SIZE_DWORDS[job.variant & SIZE_MASK]
-    if job.operation == MemoryOperation.FETCH:
-        accesses = FETCH_STEPS
-    elif job.operation == MemoryOperation.SCALAR_LOAD:
-        accesses = (accesses + 1) // 2
-    elif job.operation == MemoryOperation.GATHER:
-        lead_in, accesses = 1, PERMUTE_OCTETS
-    elif job.operation == MemoryOperation.SWIZZLE:
-        # The RTL takes a step to work out the pattern.
-        lead_in = 1
-    elif job.operation == MemoryOperation.SCATTER:
-        accesses = 1 + 2 * PERMUTE_OCTETS
-    elif sequencer.kind == Kind.ATOMIC:
-        lead_in, accesses = job.address_words, job.words - job.address_words + 2
-    elif sequencer.kind == Kind.STORE:
-        lead_in = job.address_words
-    elif job.address_words == 2:
-        lead_in = 1
-    sequencer.lead_in = lead_in
-    sequencer.last_count = lead_in + accesses - 1
+    measure(cursor)
 
 
 @jit
-def _next_octet(sequencer: Sequencer, first: int, config: Config) -> bool:
+def _next_octet(cursor: Cursor, first: int, config: Config) -> bool:
     for octet in range(first, config.warp_size // BANKS):
-        threads = sequencer.job.exec_mask >> BANKS * octet & OCTET_MASK
+        threads = cursor.job.exec_mask >> BANKS * octet & OCTET_MASK
         if threads:
-            sequencer.octet, sequencer.threads = octet, threads
+            cursor.octet, cursor.threads = octet, threads
             return True
     return False
 
 
 @jit
 def next_step(sequencer: Sequencer, step: Step, config: Config) -> None:
-    job, delivery = sequencer.job, step.delivery
-    mask = sequencer.threads
-    if sequencer.kind == Kind.ATOMIC or job.operation == MemoryOperation.SWIZZLE:
+    cursor, job = sequencer.cursor, sequencer.cursor.job
+    mask = cursor.threads
+    if cursor.kind == Kind.ATOMIC or job.operation == MemoryOperation.SWIZZLE:
         mask &= -mask
-    step.mask, step.space, step.pc = mask, sequencer.space, job.pc
-    step.is_flat = sequencer.segment == Segment.FLAT
-    step.has_upper = job.address_words == 2
-    step.reads_upper = step.has_upper and sequencer.count == 1
-    step.offset = job.displacement
-    delivery.partition, delivery.warp, delivery.octet = sequencer.partition, job.warp, sequencer.octet
-    delivery.register, delivery.form, delivery.retires = job.destination, Size.B32, 0
-
-    if sequencer.segment == Segment.THREADS:
-        octet, word = _permute(sequencer, step)
-        first_octet, octets = sequencer.octet & -PERMUTE_OCTETS, PERMUTE_OCTETS
-    else:
-        _access(sequencer, step)
-        octet, word = sequencer.octet, sequencer.count
-        first_octet, octets = octet, 1
-    # The words of a beat come together, so none is written over while it is still being sent.
-    lane_bits = BANK_BITS + config.octet_bits - config.beat_bits
-    step.word = job.first_word + (BANKS * octet >> lane_bits) * job.words + word
-    step.first_lane = BANKS * octet & config.lanes - 1
-    step.first_kept = job.first_word + (BANKS * first_octet >> lane_bits) * job.words
-    step.end_needed = step.first_kept + max(BANKS * octets >> lane_bits, 1) * job.words
-    step.end_of_job = job.first_word + config.beats * job.words
-
-    if not _move_on(sequencer, mask, config):
+    plan(cursor, mask, step, config)
+    step.delivery.partition = sequencer.partition
+    if not _move_on(cursor, mask, config):
         sequencer.working = False
-        delivery.retires = _counters(sequencer)
+        step.delivery.retires = _counters(cursor)
 
 
 @jit
-def _move_on(sequencer: Sequencer, mask: int, config: Config) -> bool:
-    if sequencer.count < sequencer.last_count:
-        sequencer.count += 1
+def _move_on(cursor: Cursor, mask: int, config: Config) -> bool:
+    if cursor.count < cursor.last_count:
+        cursor.count += 1
         return True
-    sequencer.count = 0
-    if sequencer.segment == Segment.FLAT:
+    cursor.count = 0
+    if cursor.segment == Segment.FLAT:
         # Global memory comes last, so that a load retires through the load queue, in order.
-        if sequencer.space == Space.LDS:
-            sequencer.space = Space.SCRATCH
+        if cursor.space == Space.LDS:
+            cursor.space = Space.SCRATCH
             return True
-        if sequencer.space == Space.SCRATCH:
-            sequencer.space = Space.GLOBAL
+        if cursor.space == Space.SCRATCH:
+            cursor.space = Space.GLOBAL
             return True
-        sequencer.space = Space.LDS
-    sequencer.threads &= ~mask
-    return sequencer.threads != 0 or _next_octet(sequencer, sequencer.octet + 1, config)
+        cursor.space = Space.LDS
+    cursor.threads &= ~mask
+    return cursor.threads != 0 or _next_octet(cursor, cursor.octet + 1, config)
 
 
 @jit
-def _counters(sequencer: Sequencer) -> int:
-    if sequencer.job.operation == MemoryOperation.FETCH:
+def _counters(cursor: Cursor) -> int:
+    if cursor.job.operation == MemoryOperation.FETCH:
         return 0
-    if sequencer.segment >= Segment.SCALAR:
+    if cursor.segment >= Segment.SCALAR:
         return LGKM
-    return (VM if sequencer.job.returns else VS) | (LGKM if sequencer.segment == Segment.FLAT else 0)
-
-
-@jit
-def _access(sequencer: Sequencer, step: Step) -> None:
-    job, delivery, count = sequencer.job, step.delivery, sequencer.count
-    element = count - sequencer.lead_in
-    if count > 0:
-        step.origin = Origin.SAME
-    elif job.address_words > 0:
-        step.origin = Origin.REGISTER
-    elif sequencer.segment == Segment.SCALAR and job.exec_mask & 0b11 == 0b11:
-        step.origin = Origin.SPREAD
-    else:
-        step.origin = Origin.ZERO
-
-    written = Target.LDS if sequencer.space == Space.LDS else Target.BUS
-    if element < 0:
-        step.action, delivery.target = Action.NONE, Target.NONE
-    elif job.operation == MemoryOperation.FETCH:
-        step.action, delivery.target = Action.READ, Target.FETCH
-        step.offset += 4 * limits.FETCH_DWORDS * element
-    elif job.operation == MemoryOperation.SCALAR_LOAD:
-        step.action, delivery.target = Action.READ, Target.SCALAR
-        step.offset += 8 * element
-        delivery.register += 2 * element
-    elif sequencer.kind == Kind.ATOMIC:
-        step.function = job.variant
-        if count < job.words:
-            step.action, delivery.target = Action.OPERAND, Target.NONE
-        elif count == job.words:
-            step.action, delivery.target = Action.ATOMIC_READ, Target.VECTOR if job.returns else Target.NONE
-        else:
-            step.action, delivery.target = Action.ATOMIC_WRITE, written
-    else:
-        if sequencer.kind == Kind.STORE:
-            step.action, delivery.target = Action.WRITE, written
-        else:
-            step.action, delivery.target = Action.READ, Target.VECTOR
-        if job.variant & SIZE_MASK < Size.B32:
-            delivery.form = job.variant
-        delivery.register += element
-        if sequencer.segment == Segment.LDS_PAIR or sequencer.segment == Segment.LDS_FAR_PAIR:
-            wide = 1 if job.variant == Size.B128 else 0
-            index = job.displacement >> OFFSET_BITS * (element >> wide) & (1 << OFFSET_BITS) - 1
-            stride = PAIR_STRIDE if sequencer.segment == Segment.LDS_FAR_PAIR else 1
-            step.offset = 4 * ((index * stride << wide) + (element & wide))
-        else:
-            step.offset += 4 * element
-
-
-@jit
-def _permute(sequencer: Sequencer, step: Step) -> tuple[int, int]:
-    """Also gives the octet whose word the step reads, and which of its words."""
-    job, count, own = sequencer.job, sequencer.count, sequencer.octet
-    first_octet = own & -PERMUTE_OCTETS
-    step.delivery.target = Target.VECTOR
-    step.action, step.origin = Action.GATHER, Origin.SAME
-    if count < sequencer.lead_in:
-        step.action, step.origin = Action.NONE, Origin.REGISTER
-        return own, 0
-    if job.operation == MemoryOperation.SWIZZLE:
-        thread = (BANKS * own + (lowest(step.mask) if step.mask else 0)) % PERMUTE_THREADS
-        source = swizzle_source(job.displacement & (1 << 2 * OFFSET_BITS) - 1, thread)
-        step.origin, step.offset, step.partner = Origin.ZERO, 4 * source, source // BANKS
-        word = 0
-    elif job.operation == MemoryOperation.GATHER:
-        step.partner, word = count - 1, 1
-    elif count == 0:
-        # A scatter begins by gathering from nobody, which gives zero to threads that will get nothing.
-        step.origin, step.offset, step.partner, step.partner_mask = Origin.ZERO, 0, 0, 0
-        return own, 0
-    else:
-        sender, word = first_octet + (count - 1) // 2, (count - 1) % 2
-        step.partner, step.partner_mask = own - first_octet, step.mask
-        step.mask = job.exec_mask >> BANKS * sender & OCTET_MASK
-        if word == 0:
-            step.action, step.origin = Action.NONE, Origin.REGISTER
-        else:
-            step.action = Action.SCATTER
-        return sender, word
-    step.partner_mask = job.exec_mask >> BANKS * (first_octet + step.partner) & OCTET_MASK
-    return first_octet + step.partner, word
+    return (VM if cursor.job.returns else VS) | (LGKM if cursor.segment == Segment.FLAT else 0)

@@ -92,12 +92,12 @@ def tick(unit: MemoryUnit, config: Config) -> None:
 def _tick_back(unit: MemoryUnit, config: Config) -> bool:
     """Everything from the coalescer on. Says whether the stages before it move."""
     passes, port, queue, finished = unit.passes, unit.port, unit.queue, unit.results
+    # What the stages see of each other as the cycle begins.
     stored, filled, updating, crowded = queue.pushed, port.filled, finished.updates > 0, finished.crowded
-    entering = queue.leaving
+    entering, bus_is_free = queue.leaving, unit.inputs.bus.ready and not port.reading
     finished.crowded = finished.pushed - finished.popped > MOST_RESULTS_WITH_ROOM
 
-    reading, wants_write = port.reading, finished.wants_write
-    bus_port.arbitrate(port, unit.inputs.bus.ready, wants_write)
+    bus_port.arbitrate(port, unit.inputs.bus.ready, finished.wants_write)
     moves = unit.looked_up == EMPTY or _may_leave_tags(unit, passes.pool[unit.looked_up], crowded, config)
     if unit.looked_up != EMPTY:
         cut = passes.pool[unit.looked_up]
@@ -107,15 +107,23 @@ def _tick_back(unit: MemoryUnit, config: Config) -> bool:
         elif not _leave_tags(unit, cut):
             entering = unit.looked_up
     load_queue.tick(queue, passes, stored, filled, updating, crowded)
+    _tick_banks_and_results(unit, entering, bus_is_free)
 
+    if moves:
+        unit.looked_up, unit.placed, unit.cut = unit.placed, unit.cut, EMPTY
+        if unit.looked_up != EMPTY and passes.pool[unit.looked_up].cached:
+            tags.look_up(unit.tags, passes.pool[unit.looked_up], config)
+    return _coalesce(unit, moves, config)
+
+
+@jit
+def _tick_banks_and_results(unit: MemoryUnit, entering: int, bus_is_free: bool) -> None:
+    passes, port, finished, l1 = unit.passes, unit.port, unit.results, unit.banks.l1
     if entering != EMPTY:
         banks.enter(unit.banks, passes.pool[entering])
     if finished.pushed != finished.popped:
-        bus_is_free = unit.inputs.bus.ready and not reading
-        results.deliver(
-            finished, passes, bus_is_free, port.reply.valid, unit.banks.l1, unit.inputs, unit.outputs
-        )
-    bus_port.receive(port, unit.inputs.bus, unit.banks.l1)
+        results.deliver(finished, passes, bus_is_free, port.reply.valid, l1, unit.inputs, unit.outputs)
+    bus_port.receive(port, unit.inputs.bus, l1)
     leaving = unit.banks.stages[BANK_STAGES - 1]
     if leaving != EMPTY:
         banks.leave(unit.banks, passes.pool[leaving])
@@ -126,17 +134,10 @@ def _tick_back(unit: MemoryUnit, config: Config) -> bool:
 
     unit.outputs.request.valid = False
     if finished.pushed != finished.popped:
-        results.show(
-            finished, passes.pool[finished.entries[finished.popped % RESULT_QUEUE_DEPTH]], unit.outputs
-        )
+        oldest = finished.entries[finished.popped % RESULT_QUEUE_DEPTH]
+        results.show(finished, passes.pool[oldest], unit.outputs)
     if port.reading:
         bus_port.show_read(port, unit.outputs.request)
-
-    if moves:
-        unit.looked_up, unit.placed, unit.cut = unit.placed, unit.cut, EMPTY
-        if unit.looked_up != EMPTY and passes.pool[unit.looked_up].cached:
-            tags.look_up(unit.tags, passes.pool[unit.looked_up], config)
-    return _coalesce(unit, moves, config)
 
 
 @jit

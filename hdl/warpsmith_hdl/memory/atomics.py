@@ -11,13 +11,18 @@ from warpsmith_hdl.memory.records import bits
 class Atomics(wiring.Component):
     """Operands come first, then the old value. It is `ready` a cycle later, and has `new_value` after two."""
 
-    value: In(32)
-    function: In(bits(Atomic))
-    takes_operand: In(1)
-    takes_old: In(1)
-    starts_write: In(1)
-    ready: Out(1)
-    new_value: Out(32)
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "value": In(32),
+                "function": In(bits(Atomic)),
+                "takes_operand": In(1),
+                "takes_old": In(1),
+                "starts_write": In(1),
+                "ready": Out(1),
+                "new_value": Out(32),
+            }
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

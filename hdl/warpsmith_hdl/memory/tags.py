@@ -15,17 +15,18 @@ from warpsmith_hdl.memory.logic import (
 from warpsmith_hdl.memory.records import LINE_BLOCK_BITS, LINE_NUMBER_BITS, Layouts
 from warpsmith_hdl.parts import Ram, index_of
 
-
-class Conditions(data.Struct):
-    """What the later stages allow in this cycle. Each comes from a register, or nearly."""
-
-    queue_has_room: 1
-    banks_are_free: 1
-    lds_is_written: 1
-    atomic_is_ready: 1
-    may_write: 1
-    may_update: 1
-    has_miss_slot: 1
+# What the later stages allow in this cycle. Each comes from a register, or nearly.
+Conditions = data.StructLayout(
+    {
+        "queue_has_room": 1,
+        "banks_are_free": 1,
+        "lds_is_written": 1,
+        "atomic_is_ready": 1,
+        "may_write": 1,
+        "may_update": 1,
+        "has_miss_slot": 1,
+    }
+)
 
 
 class Tags(wiring.Component):
