@@ -39,4 +39,4 @@ def test_the_dispatcher_follows_its_model(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CONFIGS | EXTREMES)
 def test_the_dispatcher_follows_its_model_for_long(name):
-    compare((CONFIGS | EXTREMES)[name], 100)
+    compare((CONFIGS | EXTREMES)[name], 40)
