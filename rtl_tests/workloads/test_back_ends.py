@@ -1,6 +1,8 @@
 """`Workload.run` raises unless the outputs match NumPy, and lock-step unless the RTL matches the model."""
 
 from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -16,26 +18,33 @@ CORES = {
 }
 
 
-@pytest.fixture(scope="module", params=CORES)
-def devices(request):
+@pytest.fixture(scope="module")
+def device():
+    """One device for each core and back end, so that launches follow each other with no reset between."""
     with ExitStack() as stack:
-        yield {
-            backend: stack.enter_context(warpsmith.Device(backend=backend, **CORES[request.param]))
-            for backend in BACKENDS
-        }
+        yield cache(lambda core, backend: stack.enter_context(warpsmith.Device(backend=backend, **CORES[core])))
+
+
+def launches(gpu, name):
+    workload = load_workload(name)
+    return workload.run(gpu, workload.small_sizes).launches
 
 
 @pytest.mark.parametrize("name", FIRST_FIVE)
-def test_all_back_ends_count_the_same(devices, name):
-    workload = load_workload(name)
-    model, rtl, lockstep = (workload.run(gpu, workload.small_sizes).launches for gpu in devices.values())
+@pytest.mark.parametrize("core", CORES)
+def test_all_back_ends_count_the_same(device, core, name):
+    model, rtl, lockstep = (launches(device(core, backend), name) for backend in BACKENDS)
     assert model == rtl == lockstep
 
 
 @pytest.mark.parametrize("name", [name for name in built_in_workloads() if name not in FIRST_FIVE])
-def test_the_other_workloads_pass_in_lockstep(devices, name):
-    workload = load_workload(name)
-    model, lockstep = (
-        workload.run(devices[backend], workload.small_sizes) for backend in ("model", "lockstep")
-    )
-    assert model.launches == lockstep.launches
+@pytest.mark.parametrize("core", ["gto", pytest.param("lrr", marks=pytest.mark.slow), "second"])
+def test_the_other_workloads_pass_in_lockstep(device, core, name):
+    assert launches(device(core, "model"), name) == launches(device(core, "lockstep"), name)
+
+
+@pytest.mark.slow
+def test_a_users_policy_passes_in_lockstep():
+    policy = Path(__file__).parents[2] / "examples/own_policy/loads_first.py"
+    with warpsmith.Device(policy=policy, backend="lockstep") as gpu:
+        assert load_workload("spmv").run(gpu, {"rows": 600, "row_length": 2}).total.stalls["throttled"] > 0

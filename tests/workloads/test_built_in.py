@@ -22,7 +22,7 @@ def test_small_and_least_sizes_match_numpy(name):
 @pytest.mark.parametrize("optimization", "0123")
 def test_every_optimization_level_and_warp_size_matches_numpy(name, warp_size, optimization):
     workload = load_workload(name)
-    gpu = warpsmith.Device(warp_size=warp_size)
+    gpu = warpsmith.Device(warp_size=warp_size, max_cycles=5_000_000)
     assert workload.run(gpu, workload.small_sizes, optimization=optimization).total.cycles > 0
 
 
