@@ -22,7 +22,9 @@ CORES = {
 def device():
     """One device for each core and back end, so that launches follow each other with no reset between."""
     with ExitStack() as stack:
-        yield cache(lambda core, backend: stack.enter_context(warpsmith.Device(backend=backend, **CORES[core])))
+        yield cache(
+            lambda core, backend: stack.enter_context(warpsmith.Device(backend=backend, **CORES[core]))
+        )
 
 
 def launches(gpu, name):

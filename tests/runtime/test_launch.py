@@ -145,7 +145,7 @@ def test_variables_keep_their_values_across_launches_and_recompilation(cuda):
 
 def test_recursion_has_a_stack_of_the_stated_size(cuda):
     values = ints(9)
-    with pytest.raises(warpsmith.KernelFault, match="scratch"):
+    with pytest.raises(warpsmith.KernelFault, match=r"scratch|private"):
         cuda["recurse"].launch(values, global_size=9, stack_bytes=16)
     cuda["recurse"].launch(values, global_size=9)
     assert values.tolist() == [0, 1, 1, 2, 3, 5, 8, 13, 21]

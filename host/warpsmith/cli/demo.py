@@ -22,10 +22,10 @@ _WORKLOADS = {
     "saxpy": {"n": 8192},
     "reduction": {"n": 8192},
     "sgemm": {"m": 128, "n": 128, "k": 16},
-    "mandelbrot": {"width": 128, "height": 96, "iterations": _ITERATIONS},
+    "mandelbrot": {"width": 96, "height": 72, "iterations": _ITERATIONS},
 }
 _STATES_SHOWN = 2
-_MAGNIFICATION = 4
+_MAGNIFICATION = 6
 # From points that escape at once to those that only just do.
 _PALETTE = np.array([(8, 16, 64), (32, 107, 203), (237, 255, 255), (255, 170, 0), (160, 32, 0)])
 
