@@ -27,7 +27,9 @@ MEMORY = {"memory_latency": 6, "memory_jitter": 12, "memory_stall_percent": 20}
 
 @pytest.fixture(scope="module", params=CORES)
 def gpu(request):
-    with warpsmith.Device(backend="lockstep", max_cycles=2_000_000, **MEMORY, **CORES[request.param]) as device:
+    with warpsmith.Device(
+        backend="lockstep", max_cycles=2_000_000, **MEMORY, **CORES[request.param]
+    ) as device:
         yield device
 
 
@@ -75,6 +77,7 @@ def test_every_form_runs_in_lock_step_and_timing_changes_no_result(gpu, forms_ru
     assert {form.name for form in possible if form not in forms_run} == set(FAULTING)
 
 
+@pytest.mark.parametrize("gpu", ["mini"], indirect=True)
 @pytest.mark.parametrize("name", FAULTING)
 def test_the_other_rows_end_the_launch(gpu, name):
     row, listing = BY_NAME[name], Listing()

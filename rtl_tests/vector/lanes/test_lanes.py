@@ -83,6 +83,15 @@ def test_every_mode_matches_the_model_on_all_corners(name):
     check(MINI, passes, cases.run_model(passes))
 
 
+@pytest.mark.parametrize("name", ["v_cmp_eq_f32", "v_cmp_lt_f32", "v_cmp_gt_f32", "v_min_f32", "v_max_f32"])
+def test_every_pair_of_corners_is_ordered_as_in_the_model(name):
+    pairs = np.array(np.meshgrid(*[operands.FLOAT_CORNERS] * 2)).reshape(2, -1)
+    row = cases.OPCODES[name]
+    passes = cases.one_pass(row.operation, np.tile(pairs, cases.LANES), reference.Mode(), row.variant)
+    passes["control"]["denormals"] = np.arange(len(passes)) * 4 // len(passes)
+    check(MINI, passes, cases.run_model(passes))
+
+
 def test_one_wrong_bit_is_noticed():
     passes = random_passes(0, rounds=1)[:8]
     outputs = cases.run_model(passes)

@@ -55,7 +55,9 @@ def place_addend(p: Pipeline, control: Control) -> None:
     too_low = below_zero & ~place[_DEPTH_BITS:].all()
     p.anchored = p.no_product | (too_high & ~p.no_addend)
     # The same as `anchored` whenever there is an addend, but known sooner.
-    at_top = too_high | control.extreme | p.a_zero | p.b_zero | p.c_nan | p.c_infinite
+    at_top = too_high | control.extreme | p.a_zero | p.b_zero | p.c_nan
+    # A comparison takes an infinity for a large number, so that two of them cancel.
+    at_top |= p.c_infinite & ~control.compare
     byte = Mux(too_low, 0, Cat(place[_BYTE_BITS:_DEPTH_BITS], ~below_zero))
     p.first_byte = Mux(
         control.floating,
