@@ -14,8 +14,9 @@ def shared_copies(name: str, make: Callable[[], wiring.Component], count: int) -
     """`count` components with the ports of `make()`, to add as submodules.
 
     A `ModuleLibrary` converts `make()` once, as the module `name`, which is several times quicker than
-    converting each copy. Anywhere else, as under `amaranth.sim`, each copy is a plain submodule. The copies
-    run in the `sync` domain, and `EnableInserter` and `ResetInserter` do not reach into them.
+    converting each copy, and asks synthesis to map it once and by itself. Anywhere else, as under
+    `amaranth.sim`, each copy is a plain submodule. The copies run in the `sync` domain, and `EnableInserter`
+    and `ResetInserter` do not reach into them.
     """
     definition = _Definition(name, make)
     return [_Copy(definition) for _ in range(count)]
@@ -77,6 +78,7 @@ class _Copy(wiring.Component):
         if isinstance(platform, ModuleLibrary):
             return Instance(
                 platform.define(self._definition, self._component),
+                ("a", "keep_hierarchy", 1),
                 ("i", "clk", ClockSignal()),
                 ("i", "rst", ResetSignal()),
                 *(

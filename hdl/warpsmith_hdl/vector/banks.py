@@ -8,7 +8,7 @@ Two cycles therefore read two beats of any two registers of a class; a third reg
 from itertools import combinations
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
@@ -20,6 +20,7 @@ from warpsmith_arch.trace import LaneWrite
 from warpsmith_hdl.codes import is_vector
 from warpsmith_hdl.layouts import layout
 from warpsmith_hdl.parts import Ram, named
+from warpsmith_hdl.shared_module import shared_copies
 
 
 def class_of(register: Value, config: Config) -> Value:
@@ -53,14 +54,27 @@ def has_conflict(sources: Any, config: Config) -> Value:
     return Cat(*map(is_vector, sources), *rivals).all()
 
 
-def choose_bank(m: Module, bank: Value, words: list[Value]) -> Value:
-    """`words[bank]`. Of four, it is written so that each bit takes two LUTs, not three."""
+class HalfChoice(wiring.Component):
+    """One of two words, or else the low bit of `bank` in every position, for the next LUT to choose by."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__({"bank": In(2), "first": In(width), "second": In(width), "word": Out(width)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        low, high = self.bank
+        m.d.comb += self.word.eq(Mux(high, Mux(low, -1, 0), Mux(low, self.second, self.first)))
+        return m
+
+
+def choose_bank(m: Module, bank: Value, words: list[Value], name: str) -> Value:
+    """`words[bank]`. Of four, each bit takes two LUTs, which Yosys would make three if it saw both at once."""
     if len(words) != 4:
         return Cat(words).word_select(bank, len(words[0]))
-    low, high = bank
-    first = Signal.like(words[0], name="half_chosen", attrs={"keep": 1})
-    m.d.comb += first.eq(Mux(high, low.replicate(len(first)), Mux(low, words[1], words[0])))
-    return Mux(high, first & words[3] | ~first & words[2], first)
+    (half,) = shared_copies("half_choice", lambda: HalfChoice(len(words[0])), 1)
+    m.submodules[name] = half
+    m.d.comb += [half.bank.eq(bank), half.first.eq(words[0]), half.second.eq(words[1])]
+    return Mux(bank[1], half.word & words[3] | ~half.word & words[2], half.word)
 
 
 class Banks(wiring.Component):

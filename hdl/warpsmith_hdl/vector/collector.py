@@ -97,7 +97,7 @@ class Collector(wiring.Component):
 
         width = 32 * self.config.lanes
         word = Signal(width, name=f"word_{position}")
-        m.d.comb += word.eq(choose_bank(m, at_data(bank, "bank"), self.words))
+        m.d.comb += word.eq(choose_bank(m, at_data(bank, "bank"), self.words, f"choice_{position}"))
         is_vector = self.turn.operands[position].is_vector
         held = Signal(width, name=f"held_{position}", reset_less=True)
         clears = at_data(first & ~is_vector, "clears")

@@ -127,7 +127,7 @@ class Exporter(wiring.Component):
         blocked = asking & has_room & bank_busy
         m.d.sync += [waited.eq(Mux(blocked, waited + 1, 0)), self.starved.eq(blocked & waited.all())]
 
-        word = choose_bank(m, delayed(m, bank, name="word_bank"), self.words)
+        word = choose_bank(m, delayed(m, bank, name="word_bank"), self.words, "choice")
         m.d.comb += [
             self.word.eq(delayed(m, word, name="word", reset=False)),
             self.word_valid.eq(delayed(m, reads, 2, "word_valid")),

@@ -129,8 +129,9 @@ def synthesise(design: Design) -> Path:
     """A folder with `netlist.json`, `cells.txt` and `yosys.log`."""
     yosys = find_program("yosys")
     script = (
-        f"read_verilog design.v; synth_ecp5 -nowidelut -top {design.top} -json netlist.json; "
-        "tee -o cells.txt stat"
+        f"read_verilog design.v; synth_ecp5 -nowidelut -top {design.top}; "
+        "setattr -unset keep_hierarchy; flatten; opt_clean; "
+        "write_json netlist.json; tee -o cells.txt stat"
     )
 
     def run(folder: Path) -> None:
