@@ -99,6 +99,13 @@ class Counters(Record):
     states: Annotated[Many[LongCount], len(WarpState)]
 
 
+class Totals(Record):
+    """The last launch's counters, valid while the core is not busy."""
+
+    valid: bool
+    counters: Counters
+
+
 class CoreFault(Record):
     valid: bool
     cause: Cause
@@ -117,8 +124,7 @@ class CoreOutputs(Record):
     busy: bool
     fault: CoreFault
     request: BusRequest
-    # Zero while the core is busy.
-    counters: Counters
+    totals: Totals
 
 
 class CounterInputs(Record):

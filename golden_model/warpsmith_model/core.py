@@ -12,7 +12,7 @@ from warpsmith_model.frontend.fetch import Program
 from warpsmith_model.jit import jit
 from warpsmith_model.memory import unit as memory
 from warpsmith_model.partition import Partition
-from warpsmith_model.primitives import clear, copy, forward
+from warpsmith_model.primitives import copy, forward
 from warpsmith_model.scheduler import picker
 from warpsmith_model.soc import counters, dispatcher
 
@@ -22,6 +22,7 @@ class ComputeUnit(Record):
 
     inputs: CoreInputs
     outputs: CoreOutputs
+    launched: bool
     running: bool
     settling: int
     dispatcher: dispatcher.Dispatcher
@@ -73,10 +74,10 @@ def tick(core: ComputeUnit, program: Program, policy: picker.Program, config: Co
     core.running = (core.dispatcher.outputs.busy or core.memory.outputs.busy) and not outputs.fault.valid
     outputs.busy = core.running or core.settling > 0
     forward(outputs.request, core.memory.outputs.request)
-    if core.inputs.start:
-        clear(outputs.counters)
-    if not outputs.busy:
-        copy(outputs.counters, core.counters.outputs)
+    core.launched |= core.inputs.start
+    outputs.totals.valid = core.launched and not outputs.busy
+    if outputs.totals.valid:
+        copy(outputs.totals.counters, core.counters.outputs)
 
 
 @jit

@@ -62,13 +62,16 @@ class ComputeUnit(wiring.Component):
         settling = Signal(range(SETTLE_CYCLES + 1))
         m.d.sync += settling.eq(Mux(running, SETTLE_CYCLES, settling - settling.any()))
         busy = named(m, running | settling.any(), "busy")
+        launched = Signal()
+        m.d.sync += launched.eq(launched | inputs.start)
         trace = self._trace(m, partitions, memory)
         m.d.comb += [
             counters.inputs.start.eq(inputs.start),
             counters.inputs.running.eq(running),
             counters.inputs.traced.eq(trace),
             self.outputs.busy.eq(busy),
-            self.outputs.counters.eq(Mux(busy, 0, counters.outputs)),
+            self.outputs.totals.valid.eq(launched & ~busy),
+            self.outputs.totals.counters.eq(counters.outputs),
         ]
         if "traced" in self.signature.members:
             m.d.comb += self.traced.eq(trace)

@@ -41,6 +41,6 @@ def cycles_left(simulation: Simulation) -> int:
 
 def final_counters(simulation: Simulation) -> Counters:
     counters = Counters.array(1)
-    counters[0] = simulation.machine.core.outputs.counters
+    counters[0] = simulation.machine.core.outputs.totals.counters
     final: Counters = counters[0]
     return final

@@ -89,9 +89,11 @@ class _Core:
         self._benches = Bench.array(1)
         self.bench: Bench = self._benches[0]
         self._packings = {port: Packing(record, config) for port, record in _PORTS.items()}
-        self._launch, self._counters = self._fields("inputs.launch"), self._fields("outputs.counters")
+        self._launch, self._counters = self._fields("inputs.launch"), self._fields("outputs.totals")
         self._driven = self._fields("inputs.start", "inputs.bus")
-        self._watched = self._fields("outputs.busy", "outputs.fault.valid", "outputs.request", "traced.access")
+        self._watched = self._fields(
+            "outputs.busy", "outputs.fault.valid", "outputs.request", "traced.access"
+        )
 
     def run(self, job: Job) -> None:
         glue, bench, config = self._glue, self.bench, self._config.record()
@@ -107,7 +109,7 @@ class _Core:
 
     def counters(self) -> Counters:
         self._glue.read_fields(self._handle, self._counters.ctypes.data, len(self._counters))
-        counters: Counters = self._benches["outputs"]["counters"].copy()[0]
+        counters: Counters = self._benches["outputs"]["totals"]["counters"].copy()[0]
         return counters
 
     def _fields(self, *prefixes: str) -> Any:

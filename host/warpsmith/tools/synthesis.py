@@ -128,8 +128,9 @@ def _program_key(program: Path) -> str:
 def synthesise(design: Design) -> Path:
     """A folder with `netlist.json`, `cells.txt` and `yosys.log`."""
     yosys = find_program("yosys")
+    # Until they are collected, each word of a memory is a cell, which every pass would visit.
     script = (
-        f"read_verilog design.v; synth_ecp5 -nowidelut -top {design.top}; "
+        f"read_verilog design.v; proc; memory_collect; synth_ecp5 -nowidelut -top {design.top}; "
         "setattr -unset keep_hierarchy; flatten; opt_clean; "
         "write_json netlist.json; tee -o cells.txt stat"
     )
