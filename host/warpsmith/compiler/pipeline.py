@@ -96,10 +96,12 @@ class Build:
             part = self.scratch / f"library{index}.bc"
             part.write_bytes(bitcode)
             linking += front_end("-mlink-builtin-bitcode", part)
+        # At -O0 the user's functions are marked `optnone`, so -O1 here tidies only the built-ins.
+        passes = "-O1" if level == "0" else f"-O{level}"
         clang(
             *(
                 *target_flags(self.options.warp_size),
-                f"-O{level}",
+                passes,
                 "-w",
                 "-fno-vectorize",
                 "-fno-slp-vectorize",
@@ -111,14 +113,17 @@ class Build:
         # of `short` or `char` would become packed instructions, which the hardware lacks.
         return link(
             optimized,
-            *("--lto-newpm-passes=function(scalarizer)", f"--lto-CGO{level if level.isdigit() else 2}"),
+            *(
+                "--lto-newpm-passes=forceattrs,function(scalarizer)",
+                f"--lto-CGO{level if level.isdigit() else 2}",
+            ),
             f"-plugin-opt=mcpu={PROCESSOR}",
+            *("-mllvm", "-force-remove-attribute=optnone"),
             *("-mllvm", "-amdgpu-dpp-combine=false"),  # Only moves have a DPP form here.
         )
 
     def _ir_flags(self) -> tuple[str, ...]:
-        splits_vectors_at_o0 = front_end("-disable-O0-optnone")
-        return ("-S", f"-O{self.options.optimization}", *UNOPTIMIZED_IR, *splits_vectors_at_o0, *_LENIENT)
+        return ("-S", f"-O{self.options.optimization}", *UNOPTIMIZED_IR, *_LENIENT)
 
     def _reading(self, source: Path) -> tuple[str | Path, ...]:
         """The source and the preprocessor's flags. The defines follow our header, lest they rewrite it."""

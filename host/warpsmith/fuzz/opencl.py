@@ -29,7 +29,9 @@ class WrongResult(Error):
 
 def check_program(device: Device, seed: int) -> Run:
     """Raises `WrongResult` if any output differs. The seed picks the program, its inputs and its -O level."""
-    text, optimization = generate(seed), _OPTIMIZATIONS[seed % len(_OPTIMIZATIONS)]
+    optimization = _OPTIMIZATIONS[seed % len(_OPTIMIZATIONS)]
+    # Unoptimized code keeps everything in scratch, and nested loops of it take millions of cycles.
+    text = generate(seed, nesting=1 if optimization == "0" else 3)
     source = cache_folder("fuzz", f"program-{seed}-{content_key(text)}.cl")
     source.parent.mkdir(parents=True, exist_ok=True)
     source.write_text(text)

@@ -27,9 +27,9 @@ class _Scope:
     in_loop: bool = False
 
 
-def generate(seed: int) -> str:
+def generate(seed: int, nesting: int) -> str:
     """A kernel `program(global const ulong *in, global ulong *out)`, and the functions that it calls."""
-    return _Generator(seed).program()
+    return _Generator(seed).program(nesting)
 
 
 class _Generator:
@@ -37,7 +37,7 @@ class _Generator:
         self.random = random.Random(seed)
         self.names = 0
 
-    def program(self) -> str:
+    def program(self, nesting: int) -> str:
         functions: list[str] = []
         parts = [self.function(functions) for _ in range(self.random.randrange(3))]
         scope = _Scope([f"in[{index}]" for index in range(INPUTS)], {}, functions)
@@ -48,7 +48,7 @@ class _Generator:
         scope.variables = variables
         for _ in range(self.random.randint(1, 3)):
             lines += self.array(scope)
-        lines += self.statements(scope, self.random.randint(6, 12), depth=3)
+        lines += self.statements(scope, self.random.randint(6, 12), depth=nesting)
         for index, name in enumerate(variables):
             lines.append(f"out[{index}] = {name};")
         for index, (name, length) in enumerate(scope.arrays.items(), len(variables)):
