@@ -42,11 +42,12 @@ def evaluate(gpu, write):
 
         parameters = [f"global {TYPE_NAMES[array.dtype]} *all_{name}" for name, array in arrays.items()]
         lines = [f"{vector(array)} {name} = {load(name, array)};" for name, array in arrays.items()]
+        lines.append(prelude)
         for row, text in enumerate(expressions):
             at = f"i + {row * count}"
             lines.append(f"vstore{width}({text}, {at}, out);" if width > 1 else f"out[{at}] = {text};")
         head = f"kernel void k(global {TYPE_NAMES[results.dtype]} *out, {', '.join(parameters)})"
-        source = "\n".join([head, "{ int i = get_global_id(0);", prelude, *lines, "}"])
+        source = "\n".join([head, "{ int i = get_global_id(0);", *lines, "}"])
         kernel = gpu.compile(write(source), optimization=optimization)["k"]
         kernel.launch(results, *map(np.ascontiguousarray, arrays.values()), global_size=count, local_size=64)
         return dict(zip(expressions, results if width > 1 else results[..., 0], strict=True))

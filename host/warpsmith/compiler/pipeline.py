@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import hip, ir, library
 from .library import INCLUDE, OPENCL, UNOPTIMIZED_IR
+from .merges import guard_merges
 from .options import Options
 from .toolchain import ABI, PROCESSOR, CompileError, clang, feature_flags, front_end, link, target_flags
 
@@ -90,36 +91,32 @@ class Build:
         return read | {folder / name for folder in folders for name in names}
 
     def _generate_code(self, module: str) -> bytes:
-        level, optimized = self.options.optimization, self.scratch / "kernel.bc"
+        level, bitcode = self.options.optimization, self.scratch / "kernel.bc"
+        guarded = self._write("optimized.ll", guard_merges(self._optimize(module), self.options.warp_size))
+        clang(*target_flags(self.options.warp_size), *UNOPTIMIZED_IR, "-c", guarded, "-o", bitcode)
+        # The linker makes the machine code, since it alone can be told to split vectors first. Whole vectors
+        # of `short` or `char` would become packed instructions, which the hardware lacks.
+        return link(
+            bitcode,
+            f"-plugin-opt=mcpu={PROCESSOR}",
+            f"--lto-CGO{level if level.isdigit() else 2}",
+            "--lto-newpm-passes=forceattrs,function(scalarizer)",
+            *("-mllvm", "-force-remove-attribute=optnone"),
+            *("-mllvm", "-amdgpu-dpp-combine=false"),  # Only moves have a DPP form here.
+        )
+
+    def _optimize(self, module: str) -> str:
         linking = []
         for index, bitcode in enumerate(library.parts_for(module)):
             part = self.scratch / f"library{index}.bc"
             part.write_bytes(bitcode)
             linking += front_end("-mlink-builtin-bitcode", part)
         # At -O0 the user's functions are marked `optnone`, so -O1 here tidies only the built-ins.
-        passes = "-O1" if level == "0" else f"-O{level}"
-        clang(
-            *(
-                *target_flags(self.options.warp_size),
-                passes,
-                "-w",
-                "-fno-vectorize",
-                "-fno-slp-vectorize",
-            ),
-            *("-mllvm", "-amdgpu-internalize-symbols", *linking, "-emit-llvm", "-c"),
-            *(self._write("kernel.ll", ir.prepare(module, self.options)), "-o", optimized),
-        )
-        # The linker makes the machine code, since it alone can be told to split vectors first. Whole vectors
-        # of `short` or `char` would become packed instructions, which the hardware lacks.
-        return link(
-            optimized,
-            *(
-                "--lto-newpm-passes=forceattrs,function(scalarizer)",
-                f"--lto-CGO{level if level.isdigit() else 2}",
-            ),
-            f"-plugin-opt=mcpu={PROCESSOR}",
-            *("-mllvm", "-force-remove-attribute=optnone"),
-            *("-mllvm", "-amdgpu-dpp-combine=false"),  # Only moves have a DPP form here.
+        level = self.options.optimization.replace("0", "1")
+        return self._clang_text(
+            *(*target_flags(self.options.warp_size), f"-O{level}", "-fno-vectorize", "-fno-slp-vectorize"),
+            *("-mllvm", "-amdgpu-internalize-symbols", *linking, "-w", "-emit-llvm", "-S"),
+            self._write("kernel.ll", ir.prepare(module, self.options)),
         )
 
     def _ir_flags(self) -> tuple[str, ...]:
