@@ -91,8 +91,7 @@ class Field:
         return getattr(config, self.bits) if isinstance(self.bits, str) else self.bits
 
 
-@cache
-def fields(declaration: type) -> dict[str, Field]:
+def fields(declaration: type[Record]) -> dict[str, Field]:
     return {name: _field(hint) for name, hint in get_type_hints(declaration, include_extras=True).items()}
 
 
@@ -112,7 +111,7 @@ def _field(hint: Any) -> Field:
 
 
 @cache
-def _record_dtype(declaration: type) -> np.dtype[Any]:
+def _record_dtype(declaration: Any) -> np.dtype[Any]:
     if hidden := [name for name in fields(declaration) if hasattr(np.record, name)]:
         raise TypeError(f"{declaration.__name__}.{hidden[0]} would be hidden by a NumPy attribute")
     members = [(name, _field_dtype(field)) for name, field in fields(declaration).items()]

@@ -15,7 +15,10 @@ AnyRecord = TypeVar("AnyRecord")
 
 
 def _compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
-    return lambda plain: plain if numba.config.DISABLE_JIT else cast(Function, intrinsic(definition))
+    def replace(plain: Function) -> Function:
+        return plain if numba.config.DISABLE_JIT else cast(Function, intrinsic(definition))
+
+    return replace
 
 
 def _emit_copy(context: Any, builder: Any, record: Any, target: Any, source: Any) -> None:

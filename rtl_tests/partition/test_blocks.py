@@ -1,7 +1,7 @@
 """Each block of a partition alone, against its stage of the model.
 
 These blocks obey protocols that only their neighbours can keep, so the stimulus is what each saw while the
-model ran random programs, on a memory that stalls and answers late at random.
+model ran workloads and random programs, on a memory that stalls and answers late at random.
 """
 
 from collections import defaultdict
@@ -14,6 +14,7 @@ from tests.stepping import Recorder
 from warpsmith.fuzz.machine import run_program
 from warpsmith.fuzz.machine_source import generate
 from warpsmith.testing import BlockBench
+from warpsmith.workloads import load_workload
 from warpsmith_arch.config import Config
 from warpsmith_arch.policy import load_policy
 from warpsmith_arch.trace import WarpState
@@ -26,7 +27,7 @@ from warpsmith_hdl.vector.unit import VectorUnit
 from warpsmith_model.simulation import Simulation, Status
 
 ROUGH_MEMORY = {"memory_latency": 8, "memory_jitter": 40, "memory_stall_percent": 30}
-CYCLES = 50_000
+CYCLES = 60_000
 
 
 def front_end_was_busy(inputs, outputs):
@@ -34,7 +35,7 @@ def front_end_was_busy(inputs, outputs):
 
 
 def scheduler_was_busy(inputs, outputs):
-    rare = {WarpState.THROTTLED, WarpState.NOT_ITS_TURN, WarpState.SLEEP, WarpState.DRAIN}
+    rare = {WarpState.THROTTLED, WarpState.NOT_ITS_TURN, WarpState.SLEEP}
     return set(WarpState) - rare <= set(np.unique(outputs["states"]))
 
 
@@ -62,17 +63,25 @@ BLOCKS = {
 ARBITERS = {"write_port": ("write", "taken", "mask_release"), "return_port": ("write", "taken")}
 
 
+def launch_on(device):
+    """Two workloads that crowd the scheduler and the banks, and then random programs."""
+    yield load_workload("sgemm").run(device, {"m": 65, "n": 3, "k": 2})
+    yield load_workload("mandelbrot").run(device, {"width": 48, "height": 8})
+    for seed in count():
+        yield run_program(device, generate(seed, device.config), seed)
+
+
 def record(config):
     """The inputs and outputs of each block of the first partition, on each cycle."""
     device = Recorder(config, "lrr")
-    simulation, ports, seeds = Simulation(config, device.policy), defaultdict(bytearray), count()
+    simulation, launches = Simulation(config, device.policy), launch_on(device)
+    ports = defaultdict(bytearray)
     partition = simulation.machine.core.partitions[0]
     views = {(name, port): partition[name][port] for name in BLOCKS for port in ("inputs", "outputs")}
     settled = {name: bytearray() for name in ARBITERS}
     for cycle in range(CYCLES):
         if cycle == 0 or simulation.status == Status.FINISHED:
-            seed = next(seeds)
-            run_program(device, generate(seed, config), seed)
+            next(launches)
             device.repeat(simulation)
         for name in BLOCKS:
             ports[name, "outputs"] += views[name, "outputs"].tobytes()
@@ -84,7 +93,9 @@ def record(config):
     history = {key: np.frombuffer(ports[key], view.dtype) for key, view in views.items()}
     for name, fields in ARBITERS.items():
         for field in fields:
-            history[name, "outputs"][field] = np.frombuffer(settled[name], views[name, "outputs"].dtype)[field]
+            history[name, "outputs"][field] = np.frombuffer(settled[name], views[name, "outputs"].dtype)[
+                field
+            ]
     return history
 
 
@@ -102,7 +113,9 @@ def without_idle_tags(outputs):
     params=[
         pytest.param(Config(warps=6, lanes=8, vector_latency=5, instruction_cache_bytes=512), id="small"),
         pytest.param(Config(), id="mini", marks=pytest.mark.slow),
-        pytest.param(Config(warp_size=64, lanes=32, banks=8, issue_ports=3), id="wide", marks=pytest.mark.slow),
+        pytest.param(
+            Config(warp_size=64, lanes=32, banks=8, issue_ports=3), id="wide", marks=pytest.mark.slow
+        ),
         pytest.param(Config(partitions=4, banks=2, vector_latency=7), id="split", marks=pytest.mark.slow),
     ],
 )

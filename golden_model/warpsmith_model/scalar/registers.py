@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.operands import Code
 from warpsmith_arch.limits import MAX_WARPS
 from warpsmith_arch.ports.common import ScalarWrite
 from warpsmith_arch.ports.scalar import ExecWrite
 from warpsmith_arch.record import Record, Words
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
 
 
@@ -30,5 +29,5 @@ def write(registers: ScalarRegisters, result: ScalarWrite, exec_write: ExecWrite
 
 @jit
 def read_mask(registers: ScalarRegisters, warp: int, low_code: int, config: Config) -> int:
-    high = np.int64(registers.values[warp, low_code + 1]) * (config.warp_size > 32)
-    return np.int64(registers.values[warp, low_code]) | high << 32
+    high = widen(registers.values[warp, low_code + 1]) * (config.warp_size > 32)
+    return widen(registers.values[warp, low_code]) | high << 32

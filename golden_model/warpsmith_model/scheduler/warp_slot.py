@@ -105,4 +105,5 @@ def _exceeds(count: int, threshold: int, issued: bool) -> bool:
 @jit
 def _is_independent(slot: WarpSlot, parity: int) -> bool:
     entry = slot.entries[parity]
-    return (slot.filled[parity] != 0) & (entry.depends & slot.pending == 0) & (entry.overwrites * slot.exports == 0)
+    obstacles = entry.depends & slot.pending | entry.overwrites * slot.exports
+    return (slot.filled[parity] != 0) & (obstacles == 0)

@@ -16,6 +16,7 @@ from warpsmith_arch.ports.lanes import LaneControl
 from warpsmith_arch.ports.vector import Destination
 from warpsmith_arch.record import Many, Record
 from warpsmith_model.codes import is_vector
+from warpsmith_model.floats import widen
 from warpsmith_model.jit import jit
 from warpsmith_model.primitives import copy
 from warpsmith_model.vector.banks import has_conflict, register_of
@@ -104,9 +105,9 @@ def _arrange(sequencer: Sequencer, turn: Turn, config: Config) -> None:
     if decoded.reads_vcc:
         mask = held.vcc
     elif config.warp_size == 32:
-        mask = np.int64(held.values[index, 2])
+        mask = widen(held.values[index, 2])
     else:
-        mask = np.int64(held.values[0, 2]) | np.int64(held.values[1, 2]) << 32
+        mask = widen(held.values[0, 2]) | widen(held.values[1, 2]) << 32
     turn.conditions = mask >> 2 * sequencer.pair * config.lanes
 
 

@@ -68,7 +68,7 @@ class HalfChoice(wiring.Component):
 
 
 def choose_bank(m: Module, bank: Value, words: list[Value], name: str) -> Value:
-    """`words[bank]`. Of four, each bit takes two LUTs, which Yosys would make three if it saw both at once."""
+    """`words[bank]`. Of four, each bit takes two LUTs, which Yosys makes three if it sees both at once."""
     if len(words) != 4:
         return Cat(words).word_select(bank, len(words[0]))
     (half,) = shared_copies("half_choice", lambda: HalfChoice(len(words[0])), 1)
