@@ -121,7 +121,8 @@ class _History:
                 for step in instruction.decoded.passes
             )
 
-        return self._latest(writes, at_least=self._config.lane_registers + 1 if from_lanes else 1)
+        # The lanes write a result on the cycle after a dependent instruction could have issued.
+        return self._latest(writes, at_least=self._config.vector_latency + 1 if from_lanes else 1)
 
     def _scalar_writer(self, partition: int, write: Any, *, is_exec: bool) -> str | None:
         def writes(slot: int, issue: Any) -> bool:
