@@ -73,7 +73,7 @@ def test_ctrl_c_stops_an_endless_kernel(backend):
 @each_rtl_backend
 def test_a_waveform_holds_the_whole_launch(backend, tmp_path):
     waves = tmp_path / "my wäves.vcd"
-    with warpsmith.Device(backend=backend) as gpu:
+    with warpsmith.Device(backend=backend, warps=2, lanes=8) as gpu:
         run = scale(gpu, 1, waves=waves)
         text = waves.read_text()
     assert "traced.access.valid" in text

@@ -30,6 +30,7 @@ from warpsmith_model.simulation import Simulation, Status
 _GLUE = Path(__file__).with_name("rtl_glue.cpp")
 # Python sees Ctrl-C only between slices.
 _SLICE_CYCLES = 10_000
+# In the order of the glue's `ports`.
 _PORTS = {"inputs": CoreInputs, "outputs": CoreOutputs, "traced": Trace}
 _GLUE_FIELD_BITS = 32
 

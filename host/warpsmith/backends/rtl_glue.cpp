@@ -4,8 +4,6 @@
 
 #include "Vtop.h"
 
-#pragma GCC optimize("O2")
-
 namespace {
 
 constexpr int HALF_PERIOD_NS = 5;

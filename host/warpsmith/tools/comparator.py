@@ -11,6 +11,8 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import NoReturn
 
+import numpy as np
+
 from warpsmith.tools.cocotb_process import CLOCK_PERIOD_NS, cocotb_command, cocotb_environment
 from warpsmith.tools.packing import Packed, Packing, as_int
 from warpsmith.tools.products import last_lines
@@ -97,10 +99,10 @@ class Comparator:
 
     def submit(self, inputs: Packed, predictions: Mapping[str, Prediction]) -> None:
         ports = {
-            name: (port.expected.tobytes(), port.counted.tobytes()) for name, port in predictions.items()
+            name: (_vectors(port.expected), _vectors(port.counted)) for name, port in predictions.items()
         }
         try:
-            self._connection.send((len(inputs), inputs.tobytes(), ports))
+            self._connection.send((len(inputs), _vectors(inputs), ports))
         except ConnectionError:
             self._report_crash()
         self._submitted.append(predictions)
@@ -115,7 +117,7 @@ class Comparator:
         if answer is None:
             return None
         cycle, port, actual = answer
-        return Difference(cycle, port, predictions[port], actual)
+        return Difference(cycle, port, predictions[port], as_int(np.frombuffer(actual, np.uint32)[::2]))
 
     def close(self) -> None:
         self._end()
@@ -127,6 +129,10 @@ class Comparator:
         raise Error(
             f"the simulator ended with status {self._process.returncode}:\n{last_lines(self._log.read())}"
         )
+
+
+def _vectors(packed: Packed) -> bytes:
+    return np.ascontiguousarray(packed).view(np.uint32).astype(np.uint64).tobytes()
 
 
 def _end(connection: Connection, process: subprocess.Popen[bytes]) -> None:

@@ -103,7 +103,7 @@ class Packing:
         return " ".join(f"{leaf.name}={leaf.show(leaf.extract(bits))}" for leaf in shown) or "all zero"
 
 
-def as_int(row: Packed) -> int:
+def as_int(row: npt.NDArray[Any]) -> int:
     return int.from_bytes(row.tobytes(), "little")
 
 

@@ -5,13 +5,16 @@ headers again for each design, and cannot build in a path with a space.
 """
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import cocotb_tools.config
 
-from warpsmith.tools.products import cached_product
+from warpsmith.compiler.toolchain import ZIG
+from warpsmith.tools.products import cached_product, run_tool
 from warpsmith.tools.verilator import find_verilator
 from warpsmith.tools.verilog import Design
 from warpsmith_arch.cache import content_key
@@ -50,7 +53,7 @@ class Simulator:
     def shared_library(self, glue: Path) -> Path:
         # The compiler's C++ library may be newer than the one that Python has loaded, so it is kept private.
         private = ("-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL,-Bsymbolic")
-        return self._link(glue, "simulator.so", "-shared", *private)
+        return self._link(glue, "simulator.so", "-shared", "-O2", *private)
 
     def _link(self, source: Path, name: str, *flags: str) -> Path:
         def link(folder: Path) -> None:
@@ -78,7 +81,9 @@ def build_simulator(
         find_verilator().run(*flags, "ports.vlt", "design.v", cwd=folder)
         _compile_design(folder, level)
 
-    key = content_key(_toolchain_key(), design.verilog, controls, *flags, level)
+    key = content_key(
+        _toolchain_key(), design.verilog, controls, *flags, level, version("ziglang") * optimise
+    )
     return Simulator(design.top, cached_product("verilated", key, build), waves)
 
 
@@ -107,7 +112,10 @@ def _compile_design(folder: Path, level: str) -> None:
         unit_level, members = units[index]
         unit = folder / f"unit{index}.cpp"
         unit.write_text("".join(f'#include "{member.name}"\n' for member in members))
-        find_verilator().compile(*_flags(unit_level), "-c", unit.name, cwd=folder)
+        if unit_level == "-O0":
+            find_verilator().compile(*_flags(unit_level), "-c", unit.name, cwd=folder)
+        else:
+            run_tool(ZIG, "clang", *_clang_flags(unit_level), "-c", unit.name, cwd=folder)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(compile_unit, range(len(units))))
@@ -132,6 +140,21 @@ def _flags(level: str) -> tuple[str, ...]:
 
     folder = cached_product("runtime", content_key(_toolchain_key(), level, *_HEADERS), precompile)
     return (*_base_flags(level), "-include", str(folder / "headers.h"))
+
+
+def _clang_flags(level: str) -> tuple[str, ...]:
+    """The kernels' clang optimises a design in half the time of g++, and better.
+
+    It reads the headers of Verilator's compiler, so that the objects of the two link together.
+    """
+    verilator, here = find_verilator(), Path.cwd()
+    target = verilator.compile("-dumpmachine", cwd=here).strip()
+    report = verilator.compile("-E", "-v", "-x", "c++", os.devnull, cwd=here)
+    folders = re.findall(r"^ (/.*)$", report.rpartition("#include <...>")[2], re.MULTILINE)
+    library = [folder for folder in folders if "c++" in folder]
+    # Each compiler has its own stddef.h and intrinsics, which must come after the C++ library's headers.
+    folders = [*library, str(ZIG.with_name("lib") / "include"), *(f for f in folders if f not in library)]
+    return (f"--target={target}", "-nostdinc", *(f"-isystem{f}" for f in folders), *_base_flags(level))
 
 
 def _runtime(waves: bool) -> list[Path]:
