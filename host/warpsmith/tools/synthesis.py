@@ -89,13 +89,9 @@ class Harness(wiring.Component):
     The input chain has an enable so that Yosys cannot merge it with the component's own registers.
     """
 
-    shift: wiring.In(1)
-    serial_in: wiring.In(1)
-    serial_out: wiring.Out(1)
-
     def __init__(self, component: wiring.Component) -> None:
         self._component = component
-        super().__init__()
+        super().__init__({"shift": wiring.In(1), "serial_in": wiring.In(1), "serial_out": wiring.Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
