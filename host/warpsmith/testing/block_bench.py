@@ -36,7 +36,9 @@ class BlockBench:
         self._config = component.config
         self._inputs, self._outputs = (Packing(record, self._config) for record in component.declarations)
         self._waves = waveform_file(waves)
-        self._simulator = build_simulator(convert(component, field_names=bool(waves)), optimise=optimise, waves=bool(self._waves))
+        self._simulator = build_simulator(
+            convert(component, field_names=bool(waves)), optimise=optimise, waves=bool(self._waves)
+        )
 
     def run(
         self,
