@@ -68,10 +68,11 @@ class Lane(wiring.Component):
         p = Pipeline(m)
         p.a, p.b, p.c = self.operands
         p.condition = self.condition_in
-        for (name, _, parts), cycle in zip(_STEPS, step_cycles(self._config), strict=True):
-            p.begin(name, cycle)
+        for (_, _, parts), cycle in zip(_STEPS, step_cycles(self._config), strict=True):
+            p.register(cycle - p.stage)
             for part in parts:
                 part(p, self.controls[cycle])
-        p.begin("output", self._config.lane_registers)
+        p.register(self._config.lane_registers - p.stage)
         m.d.comb += [self.result.eq(p.result), self.condition_out.eq(p.condition)]
+        p.finish()
         return m

@@ -10,7 +10,7 @@ from warpsmith_arch.isa.special_ops import Order
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.isa.vector_ops import Relation
 from warpsmith_arch.ports.common import KEEP_INPUT_DENORMALS
-from warpsmith_hdl.vector.special.pipeline import Pipeline
+from warpsmith_hdl.pipeline import Pipeline
 
 _KIND = data.StructLayout(dict.fromkeys(("zero", "tiny", "top", "infinite", "nan", "signalling"), 1))
 

@@ -11,8 +11,8 @@ from warpsmith_arch.function_tables import ARGUMENT_BITS
 from warpsmith_arch.isa.special_ops import Function, Rounding
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.ports.common import KEEP_OUTPUT_DENORMALS
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special.choice import classify, exponent_of
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 from warpsmith_hdl.vector.special.plan import OFFSET, TO_ODD, Constant, Result, at_least, exponent_for
 
 QUADRANT_BITS = 2

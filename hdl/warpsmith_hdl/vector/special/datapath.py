@@ -7,9 +7,9 @@ from warpsmith_arch.isa.special_ops import Function, Rounding
 from warpsmith_arch.isa.vector_ops import Scale
 from warpsmith_arch.ports.common import KEEP_OUTPUT_DENORMALS
 from warpsmith_hdl.parts import one_hot
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.popcount import count_ones
 from warpsmith_hdl.vector.special.conversions import significand_of
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 from warpsmith_hdl.vector.special.plan import EXPONENT, PRODUCT_POINT, SUM_BITS, TO_ODD, WHOLE_BITS, Result
 
 # A multiplier block takes 18 bits with a sign.

@@ -5,8 +5,8 @@ from amaranth import Mux
 from warpsmith_arch.isa.special_ops import Division
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.isa.vector_ops import DIVISION_SCALE
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special.choice import exponent_of
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 from warpsmith_hdl.vector.special.plan import Constant, at_least
 
 

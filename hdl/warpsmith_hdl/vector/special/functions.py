@@ -6,8 +6,8 @@ from warpsmith_arch.fp32 import FRACTION_BITS
 from warpsmith_arch.function_tables import ARGUMENT_BITS, VALUE_POINT, Table
 from warpsmith_arch.isa.special_ops import Function
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special.conversions import align, negate
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 from warpsmith_hdl.vector.special.plan import PRODUCT_POINT, Constant, at_least, exponent_for
 
 # The distance of a power whose whole part no longer fits above the argument, with its sign.

@@ -4,7 +4,7 @@ from amaranth import Cat, Const, Mux
 
 from warpsmith_arch.isa.special_ops import SATURATING, ByteSelector
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
-from warpsmith_hdl.vector.special.pipeline import Pipeline
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special.plan import SUM_BITS, Result, at_least
 
 _WITHIN_BYTE = Const(0, 3)

@@ -11,7 +11,7 @@ from warpsmith_arch.function_tables import (
     SUM_POINT,
     VALUE_POINT,
 )
-from warpsmith_hdl.vector.special.pipeline import Pipeline
+from warpsmith_hdl.pipeline import Pipeline
 
 _NAMES = ("constant_term", "linear_term", "square_term", "cube_term")
 _ROW = data.StructLayout(

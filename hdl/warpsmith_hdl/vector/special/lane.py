@@ -15,6 +15,7 @@ from warpsmith_arch import limits
 from warpsmith_arch.isa.special_ops import FLOAT, MODE_BITS, NARROW, SIGNED
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.ports.special import LANE_REGISTERS
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special import (
     choice,
     conversions,
@@ -26,7 +27,6 @@ from warpsmith_hdl.vector.special import (
     plan,
     results,
 )
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 
 OPERANDS = data.ArrayLayout(32, limits.SOURCES)
 

@@ -10,9 +10,9 @@ from warpsmith_arch.isa.special_ops import SpecialOperation as Op
 from warpsmith_arch.limits import SOURCES
 from warpsmith_arch.ports.special import BUFFER_READ_CYCLES
 from warpsmith_hdl.parts import any_of
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special.buffers import Buffers, vector_sources
 from warpsmith_hdl.vector.special.lane import OPERANDS
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 from warpsmith_hdl.vector.special.routing import route
 
 

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Shape, Value, signed
 from warpsmith_arch.fp32 import BIAS
 from warpsmith_arch.function_tables import ARGUMENT_BITS, VALUE_POINT, Table
 from warpsmith_arch.isa.special_ops import Rounding
-from warpsmith_hdl.vector.special.pipeline import Pipeline
+from warpsmith_hdl.pipeline import Pipeline
 
 # The sum holds a logarithm: a whole part, and the product of an argument and a table's value.
 PRODUCT_POINT = ARGUMENT_BITS + VALUE_POINT

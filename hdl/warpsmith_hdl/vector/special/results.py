@@ -3,7 +3,7 @@
 from amaranth import Cat, Const, Mux, Value
 
 from warpsmith_arch.fp32 import BIAS, EXPONENT_BITS, FRACTION_BITS, INFINITY, MAX_EXPONENT, ONE, QUIET
-from warpsmith_hdl.vector.special.pipeline import Pipeline
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.vector.special.plan import EXPONENT, SUM_BITS, Constant, Result, at_least
 
 # The leading bit, the fraction and the bit that is worth half of its last place.

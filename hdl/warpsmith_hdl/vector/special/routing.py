@@ -10,7 +10,7 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.isa.encodings import Dpp
 from warpsmith_arch.isa.special_ops import BOUND_CONTROL, DPP8_GROUP, FETCH_INACTIVE, QUAD, ROW, Dpp16
 from warpsmith_arch.isa.special_ops import SpecialOperation as Op
-from warpsmith_hdl.vector.special.pipeline import Pipeline
+from warpsmith_hdl.pipeline import Pipeline
 
 _ROW_BITS, _QUAD_BITS, _GROUP_BITS = exact_log2(ROW), exact_log2(QUAD), exact_log2(DPP8_GROUP)
 

@@ -8,12 +8,12 @@ from warpsmith_arch.config import Config
 from warpsmith_arch.isa.special_ops import HIGH_RESULT
 from warpsmith_arch.ports.special import LANE_REGISTERS, OPERAND_REGISTERS, SpecialInputs, SpecialOutputs
 from warpsmith_hdl.layouts import Block
+from warpsmith_hdl.pipeline import Pipeline
 from warpsmith_hdl.shared_module import shared_copies
 from warpsmith_hdl.vector.special import operands
 from warpsmith_hdl.vector.special.buffers import Buffers
 from warpsmith_hdl.vector.special.collector import BOTH_HALVES, Collector
 from warpsmith_hdl.vector.special.lane import SpecialLane, has_narrow_result
-from warpsmith_hdl.vector.special.pipeline import Pipeline
 from warpsmith_hdl.vector.special.sequencer import Sequencer
 
 

@@ -11,10 +11,10 @@ class Pipeline:
     """`p.name = value` defines a value in the current stage, and `register()` begins the next stage.
 
     Reading `p.name` in a later stage adds the registers in between. They move when `advance` is set, and only
-    those named in `reset` are reset. A signal is called after its value and its stage.
+    those named in `reset` are reset. A signal is called after its value and its stage. Call `finish` last.
     """
 
-    def __init__(self, m: Module, advance: Value, reset: Container[str] = ()) -> None:
+    def __init__(self, m: Module, advance: Value | int = 1, reset: Container[str] = ()) -> None:
         vars(self).update(m=m, stage=0, advance=advance, _reset=reset, _values={}, _moves=[])
 
     def register(self, count: int = 1) -> None:
