@@ -5,10 +5,14 @@ import pytest
 
 from tests.stepping import trace_of
 from warpsmith_arch.config import Config
+from warpsmith_arch.isa.opcode import Pipe
 from warpsmith_arch.trace import WarpState
 
 # Keeps the warp waiting until what follows has been fetched and decoded.
 WAIT = ["s_load_b32 s20, s[0:1], 0", "s_waitcnt lgkmcnt(0)"]
+# The second time round, the code is in its cache and the data is not.
+AGAIN_ELSEWHERE = ["s_waitcnt 0", "s_waitcnt_vscnt null, 0", "v_mov_b32 v30, 192", "s_sub_u32 s9, s9, 1"]
+AGAIN_ELSEWHERE += ["s_cbranch_scc0 again"]
 CONFIGS = [
     {},
     {"vector_latency": 4},
@@ -65,7 +69,7 @@ def test_a_mask_takes_the_way_through_the_scalar_registers(settings):
         ("s_mov_b32 exec_lo, 1", "v_mov_b32 v1, 0", 5),
         ("v_mov_b32 v1, 0", "s_mov_b32 s6, s5", 1),
         ("s_mov_b32 s4, 1\ns_delay_alu instid0(SALU_CYCLE_3)", "s_mov_b32 s6, s5", 1),
-        ("s_branch 0", "s_mov_b32 s6, s5", 21),
+        ("s_branch 0", "s_mov_b32 s6, s5", 22),
     ],
 )
 def test_scalar_intervals(first, second, cycles):
@@ -111,3 +115,14 @@ def test_two_warps_that_share_a_cache_line_s_place_both_finish():
     lines += ["there:", *["s_nop 0"] * 40, "s_sub_u32 s4, s4, 1", "s_cbranch_scc0 there"]
     trace = trace_of(lines, warps=2, instruction_cache_bytes=512, memory_latency=2, max_cycles=100_000)
     assert len(issue_cycles(trace)) == 2 * (3 + 1 + 2 * 31 + 1)
+
+
+@pytest.mark.parametrize("access", ["global_load_b32 v{}, v30, s[4:5]", "global_store_b32 v30, v{}, s[4:5]"])
+@pytest.mark.parametrize("between", [[], ["v_add_nc_u32 v1, 1, v1"], ["s_add_u32 s8, s8, 1"]])
+def test_a_warp_s_outstanding_accesses_fit_their_counter(access, between):
+    start = ["s_load_b64 s[4:5], s[0:1], 0", "v_mov_b32 v30, 0", "s_mov_b32 exec_lo, 1", "s_waitcnt 0"]
+    body = [line for n in range(20) for line in (*between, access.format(2 + n))]
+    trace = trace_of([*start, "s_mov_b32 s9, 1", "again:", *body, *AGAIN_ELSEWHERE], memory_latency=2000)
+    issues = trace["partitions"][:, 0]["issues"][:, 0]
+    cycles = np.flatnonzero(issues["valid"] & (issues["pipe"] == Pipe.MEMORY))[-20:]
+    assert 12 <= (cycles < cycles[0] + 2000).sum() <= 13

@@ -34,14 +34,17 @@ class Scheduler(Record):
     pipes: Pipes
     picker: Picker
     refill_turns: RoundRobin
-    # Sets of warps. The two stages of the dependency check and the refill each hold one warp or none.
+    # Sets of warps. The two stages of the dependency check, and those of the refill, hold one warp or none.
     comparing: int
     summarised: int
     wanting_refill: int
+    addressing: int
     refilling: int
     ready_for: Annotated[Ints, len(Pipe)]
     issued: int
     changed: int
+    # Of the summary that `refilling` gets.
+    refill_tag: int
     # Why each warp was not ready when it was last tested.
     stalls: Annotated[Ints, MAX_WARPS]
     # A ring of the last cycles' states.
@@ -171,14 +174,17 @@ def _refill(scheduler: Scheduler, granted: int, config: Config) -> int:
     inputs, refilled = scheduler.inputs, scheduler.refilling
     if refilled:
         slot = scheduler.slots[lowest(refilled)]
-        tag = slot.refill_tag - 1 & TAGS - 1
+        tag = scheduler.refill_tag
         copy(slot.entries[tag & 1], scheduler.summaries[lowest(refilled) * TAGS + tag])
         slot.filled[tag & 1] = True
     if inputs.warp_start.valid:
         for parity in range(2):
             clear(scheduler.slots[inputs.warp_start.warp].entries[parity])
 
-    chosen = scheduler.refilling = choose(scheduler.refill_turns, scheduler.wanting_refill, inputs.start)
+    scheduler.refilling = scheduler.addressing
+    if scheduler.refilling:
+        scheduler.refill_tag = scheduler.slots[lowest(scheduler.refilling)].refill_tag - 1 & TAGS - 1
+    chosen = scheduler.addressing = choose(scheduler.refill_turns, scheduler.wanting_refill, inputs.start)
     if chosen:
         slot = scheduler.slots[lowest(chosen)]
         slot.refill_tag = following(slot.refill_tag)

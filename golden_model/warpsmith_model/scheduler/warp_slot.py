@@ -60,14 +60,12 @@ def decide(slot: WarpSlot, granted: bool, issued: bool, suspended: bool) -> int:
     """Sets `ready` for the next cycle, and returns what would keep the head from being so."""
     odd = slot.next_tag & 1
     head, second = slot.entries[odd], slot.entries[1 - odd]
+    at_limit = max(slot.outstanding_loads, slot.lgkm, slot.stores) >= COUNTER_LIMIT
     # While `issued` is high the counts lack that instruction, so any wait is taken to be unmet.
     awaits_memory = (
         _exceeds(slot.outstanding_loads, head.waits.vm, issued)
         | (head.waits.stores & ((slot.stores > 0) | issued))
-        | (
-            (head.pipe == Pipe.MEMORY)
-            & (max(slot.outstanding_loads, slot.lgkm, slot.stores) >= COUNTER_LIMIT)
-        )
+        | ((head.pipe == Pipe.MEMORY) & at_limit)
     )
     awaits_lds = _exceeds(slot.lgkm, head.waits.lgkm, issued)
 
@@ -88,7 +86,8 @@ def decide(slot: WarpSlot, granted: bool, issued: bool, suspended: bool) -> int:
         stall = WarpState.ALU_DEPENDENCY
 
     if granted:
-        slot.ready = _is_independent(slot, 1 - odd) and not second.follows
+        blocked = second.follows | ((second.pipe == Pipe.MEMORY) & at_limit)
+        slot.ready = _is_independent(slot, 1 - odd) and not blocked
         slot.next_pipe, slot.next_tag, slot.filled[odd] = second.pipe, following(slot.next_tag), False
     else:
         blocked = awaits_memory | awaits_lds | suspended | (issued & head.follows)

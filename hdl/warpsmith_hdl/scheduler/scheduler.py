@@ -21,7 +21,7 @@ from warpsmith_hdl.shared_module import shared_copies
 
 
 class Scheduler(Block):
-    """An instruction can be picked six cycles after its arrival at the earliest."""
+    """An instruction can be picked seven cycles after its arrival at the earliest."""
 
     def __init__(self, config: Config, policy: Policy) -> None:
         super().__init__(config, SchedulerInputs, SchedulerOutputs)
@@ -67,15 +67,15 @@ class Scheduler(Block):
         wanting = named(m, Cat(slot.wants_refill for slot in slots), "wanting_refill")
         chosen = round_robin(m, wanting, self.inputs.start, "refill_chosen")
         refilling = delayed(m, chosen, name="refilling")
-        refill = summaries.read_now(
-            Cat(index_of(refilling), select(refilling, [slot.refill_tag for slot in slots]))
-        )
+        tag = delayed(m, select(refilling, [slot.refill_tag for slot in slots]), name="refill_tag")
+        refill = summaries.read_now(Cat(delayed(m, index_of(refilling), name="refill_warp"), tag))
         for warp, slot in enumerate(slots):
             m.d.comb += [
                 slot.summarised.eq(who.valid & (who.warp == warp)),
                 slot.following_tag.eq(following_tag),
                 slot.refill_chosen.eq(chosen[warp]),
                 slot.refill.eq(refill),
+                slot.refill_is_odd.eq(~tag[0]),
             ]
 
     def _inform(self, m: Module, slots: list[Any], residency: Residency, pipes: Pipes) -> None:

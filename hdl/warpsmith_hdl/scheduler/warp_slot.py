@@ -42,11 +42,12 @@ class WarpSlot(wiring.Component):
                 # An instruction has been summarised, and this is the tag of the next.
                 "summarised": In(1),
                 "following_tag": In(TAG_BITS),
-                # The slot asks for a summary, is chosen, and gets it in the next cycle.
+                # The slot asks for a summary, is chosen, and gets it two cycles later.
                 "wants_refill": Out(1),
                 "refill_tag": Out(TAG_BITS),
                 "refill_chosen": In(1),
                 "refill": In(summary),
+                "refill_is_odd": In(1),
                 "released": In(TAGS),
                 "retired_vm": In(1),
                 "retired_lgkm": In(1),
@@ -91,11 +92,11 @@ class WarpSlot(wiring.Component):
         has_hole = (self.refill_tag ^ self.next_tag)[:2] != 2
         m.d.comb += self.wants_refill.eq(has_hole & (summary_tag != self.refill_tag))
 
-        refilling = delayed(m, self.refill_chosen, name="refilling")
+        refilling = delayed(m, self.refill_chosen, 2, "refilling")
         for parity, entry in enumerate(self._entries):
             with m.If(self.start):
                 m.d.sync += entry.eq(0)
-            with m.Elif(refilling & (self.refill_tag[0] != parity)):
+            with m.Elif(refilling & (self.refill_is_odd == parity)):
                 m.d.sync += [entry.eq(self.refill), self._filled[parity].eq(1)]
             with m.If(self.issued & (self.next_tag[0] != parity)):
                 m.d.sync += self._filled[parity].eq(0)
@@ -130,16 +131,18 @@ class WarpSlot(wiring.Component):
             return _greater(counter, threshold) | (self.issued & (threshold != NO_WAIT))
 
         counters = (self.outstanding_loads, self._lgkm, self._stores)
-        full = (head.pipe == Pipe.MEMORY) & any_of(_greater(n, COUNTER_LIMIT - 1) for n in counters)
+        at_limit = named(m, any_of(_greater(n, COUNTER_LIMIT - 1) for n in counters), "at_limit")
+        full = (head.pipe == Pipe.MEMORY) & at_limit
         awaits_stores = head.waits.stores & (self._stores.any() | self.issued)
         awaits_memory = named(m, exceeds(counters[0], head.waits.vm) | awaits_stores | full, "awaits_memory")
         awaits_lds = named(m, exceeds(self._lgkm, head.waits.lgkm), "awaits_lds")
         blocked = awaits_memory | awaits_lds | self.at_barrier | self.sleeping | (self.issued & head.follows)
 
         head_ready = named(m, independent.bit_select(odd, 1) & ~blocked, "head_ready")
+        second_blocked = second.follows | ((second.pipe == Pipe.MEMORY) & at_limit)
         # After a grant, the second entry still holds the instruction that issued.
         second_ready = named(
-            m, independent.bit_select(~odd, 1) & ~second.follows & ~self.issued, "second_ready"
+            m, independent.bit_select(~odd, 1) & ~second_blocked & ~self.issued, "second_ready"
         )
         m.d.sync += [
             self.readiness.eq(
