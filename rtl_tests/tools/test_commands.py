@@ -40,10 +40,11 @@ def test_doctor_finds_everything():
 
 
 @pytest.mark.slow
-def test_the_core_fits_the_chip_and_its_blocks_add_up():
+def test_the_core_fits_its_budget_and_its_blocks_add_up():
     report = json.loads(warpsmith("synth", "--depth", 1, "--json").stdout)
     total, blocks = report["total"], report["blocks"].values()
     assert all(0 < total[resource] <= report["chip"][resource] for resource in total)
+    assert total["luts"] <= 62_000 and total["block_rams"] <= 120
     for resource in total:
         assert sum(block[resource] for block in blocks) == pytest.approx(total[resource], rel=0.1)
 
@@ -52,3 +53,9 @@ def test_the_core_fits_the_chip_and_its_blocks_add_up():
 @pytest.mark.parametrize("block", ["lane", "scheduler", "scalar"])
 def test_blocks_close_at_90_mhz(block):
     assert json.loads(warpsmith("synth", "--place", block, "--json").stdout)[block]["mhz"] >= 90
+
+
+def test_the_demo_runs_in_lock_step_and_draws_a_picture(tmp_path):
+    report = json.loads(warpsmith("demo", "-o", tmp_path / "set.png", "--json").stdout)
+    assert {run["policy"] for run in report["runs"]} == {"lrr", "gto"}
+    assert (tmp_path / "set.png").read_bytes().startswith(b"\x89PNG")

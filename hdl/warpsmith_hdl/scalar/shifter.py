@@ -10,7 +10,7 @@ from warpsmith_arch.isa.scalar_ops import (
     REGISTER_FIELD_BITS,
 )
 from warpsmith_arch.isa.scalar_ops import ScalarOperation as Op
-from warpsmith_hdl.parts import low_bits, named
+from warpsmith_hdl.parts import delayed, low_bits, named
 from warpsmith_hdl.scalar.step import Part
 
 _UPWARD = (Op.SHIFT_LEFT, Op.SET_BIT, Op.MAKE_MASK)
@@ -89,14 +89,16 @@ class Shifter(Part):
         m.d.comb += self.rotated.eq(Mux(constant, rest[0].replicate(64), value))
 
     def _choose_bits(self, m: Module, offset: Value, width: Value, end: Value, past_top: Value) -> None:
-        start, stop = Signal(6), Signal(7)
-        m.d.sync += [start.eq(0), stop.eq(0)]
+        # `past_top` comes late, so it chooses between the two ends after the register.
+        start, inside, clipped = Signal(6), Signal(7), Signal(7)
+        m.d.sync += [start.eq(0), inside.eq(0), clipped.eq(0)]
         with m.If(self.does(*_UPWARD)):
-            m.d.sync += [start.eq(offset), stop.eq(Mux(past_top, 64, end))]
+            m.d.sync += [start.eq(offset), inside.eq(end), clipped.eq(64)]
         with m.If(self.does(*_DOWNWARD)):
-            m.d.sync += stop.eq(Mux(past_top, Mux(self.wide, 64, 32) - offset, width))
+            m.d.sync += [inside.eq(width), clipped.eq(Mux(self.wide, 64, 32) - offset)]
         with m.If(self.does(Op.SAVE_EXEC)):
-            m.d.sync += stop.eq(64)
+            m.d.sync += [inside.eq(64), clipped.eq(64)]
+        stop = named(m, Mux(delayed(m, past_top, name="past_top"), clipped, inside), "stop")
         m.d.comb += self.keep.eq(_bits_between(m, start, stop))
 
     def _find_sign(self, m: Module, width: Value, end: Value, past_top: Value) -> None:

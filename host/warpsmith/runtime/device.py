@@ -70,20 +70,26 @@ class Device:
         """Compiles a .cl, .cu, .hip or .s file, or reads a .hsaco file."""
         if not isinstance(path, str | os.PathLike):
             raise Error(f"compile takes the path of a kernel file, not {type(path).__name__}")
-        folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+        try:
+            listed = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+            folders = [Path(folder).absolute() for folder in listed]
+        except TypeError:
+            raise Error(f"include_dirs must be a folder or several, not {include_dirs!r}") from None
         # A launch may compile again, after the caller has changed its folder or its dict.
         build = partial(
             compile_source,
             Path(path).absolute(),
             warp_size=self.config.warp_size,
             defines=dict(defines) if isinstance(defines, Mapping) else defines,
-            include_dirs=[Path(folder).absolute() for folder in folders],
+            include_dirs=folders,
             optimization=optimization,
         )
         return Program(self, build)
 
     def load(self, code_object: CodeObject) -> Program:
         """Takes what `warpsmith.compiler` has already built."""
+        if not isinstance(code_object, CodeObject):
+            raise Error(f"load takes a CodeObject, not {type(code_object).__name__}; for a file, use compile")
         return Program(self, lambda **_: code_object)
 
     def buffer(self, array: npt.NDArray[Any]) -> Buffer:

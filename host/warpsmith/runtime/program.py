@@ -57,8 +57,12 @@ class Program:
     def read(self, variable: str, dtype: npt.DTypeLike) -> npt.NDArray[Any]:
         """A program-scope variable, such as CUDA's `__device__` and `__constant__` ones, as a flat array."""
         span = self._span(variable)
-        if len(span) % np.dtype(dtype).itemsize:
-            raise Error(f"{variable} has {len(span)} bytes, which is no whole number of {np.dtype(dtype)}")
+        try:
+            item = np.dtype(dtype)
+        except TypeError as error:
+            raise Error(f"cannot read {variable}: {error}") from None
+        if item.hasobject or not item.itemsize or len(span) % item.itemsize:
+            raise Error(f"{variable} has {len(span)} bytes, which is no whole number of {item}")
         content = self._variables.get(variable, self._first.initial_image[span.start : span.stop])
         return np.frombuffer(content, dtype).copy()
 

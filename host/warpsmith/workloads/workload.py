@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from math import prod
+from numbers import Real
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -77,12 +78,30 @@ class Workload:
             results = self._call_for_dict("run", gpu, kernels, size, deepcopy(data))
         if not launches:
             raise Error(f"{self.path}: `run` launched no kernel on the device that it was given")
-        outputs = {
-            name: it.read() if isinstance(it, Buffer) else np.asarray(it) for name, it in results.items()
-        }
-        self._check(outputs, self._call_for_dict("reference", size, data))
-        flops = int(self._call("flops", size)) if "flops" in self._names else None
-        return Outcome(vars(size), launches, outputs, flops)
+        outputs = self._arrays("run", results)
+        self._check(outputs, self._arrays("reference", self._call_for_dict("reference", size, data)))
+        return Outcome(vars(size), launches, outputs, self._flops(size))
+
+    def _arrays(self, function: str, values: dict[str, Any]) -> Arrays:
+        try:
+            arrays = {
+                name: it.read() if isinstance(it, Buffer) else np.asarray(it) for name, it in values.items()
+            }
+        except ValueError as error:
+            raise Error(f"{self.path}: `{function}` returned something that is no array: {error}") from None
+        for name, array in arrays.items():
+            if array.dtype.kind in "OSU":
+                raise Error(
+                    f"{self.path}: `{function}` returned {name}={values[name]!r}, which is not numbers"
+                )
+        return arrays
+
+    def _flops(self, size: SimpleNamespace) -> int | None:
+        if "flops" not in self._names:
+            return None
+        if not isinstance(flops := self._call("flops", size), Real):
+            raise Error(f"{self.path}: `flops` must return a number, not {flops!r}")
+        return int(float(flops))
 
     def _setting(self, name: str, default: Any, kind: Any) -> Any:
         if not isinstance(value := self._names.get(name, default), kind):
@@ -127,7 +146,7 @@ class Workload:
             )
         return result
 
-    def _check(self, outputs: Arrays, references: dict[str, Any]) -> None:
+    def _check(self, outputs: Arrays, references: Arrays) -> None:
         if not references or outputs.keys() != references.keys():
             raise Error(
                 f"{self.path}: `run` returns {sorted(outputs)} and `reference` {sorted(references)}; "
@@ -135,7 +154,7 @@ class Workload:
             )
         tolerance = self._setting("TOLERANCE", DEFAULT_TOLERANCE, int | float)
         for name, output in outputs.items():
-            expected = np.asarray(references[name])
+            expected = references[name]
             if output.shape != expected.shape:
                 raise WrongResult(
                     f"{self.name}: {name} has shape {output.shape}; its reference has {expected.shape}"
