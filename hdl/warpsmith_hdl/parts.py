@@ -70,20 +70,6 @@ def above_lowest(bits: Value) -> Value:
     return above
 
 
-def round_robin(m: Module, requests: Value, restart: Value, name: str) -> Value:
-    """One of `requests`: the first after the one chosen before, or the lowest after `restart`."""
-    width = len(requests)
-    after_last = Signal(width, name=f"{name}_after_last")
-    later = named(m, requests & after_last, f"{name}_later")
-    after_chosen = named(m, Mux(later.any(), above_lowest(later), above_lowest(requests)), f"{name}_after")
-    chosen = named(m, later & ~above_lowest(later) | Mux(later.any(), 0, requests & ~after_chosen), name)
-    with m.If(restart):
-        m.d.sync += after_last.eq(0)
-    with m.Elif(requests.any()):
-        m.d.sync += after_last.eq(after_chosen)
-    return chosen
-
-
 class Ram:
     """A memory with one write port. No user may rely on what a read gives while its row is being written."""
 

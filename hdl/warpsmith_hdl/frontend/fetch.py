@@ -20,7 +20,8 @@ from warpsmith_arch.ports.scalar import Action
 from warpsmith_hdl.frontend.decode import Outliner
 from warpsmith_hdl.frontend.instruction_cache import LINE_BITS, InstructionCache
 from warpsmith_hdl.layouts import layout
-from warpsmith_hdl.parts import Ram, delayed, index_of, named, one_hot, round_robin
+from warpsmith_hdl.parts import Ram, delayed, index_of, named, one_hot
+from warpsmith_hdl.round_robin import round_robin
 
 
 class Fetch(wiring.Component):
@@ -74,7 +75,7 @@ class Fetch(wiring.Component):
         )
         able = named(m, self._running & ~self._awaiting_fill & has_room, "able")
         addressing, reading = Signal.like(able), Signal.like(able)
-        self._chosen = round_robin(m, able & ~addressing & ~reading, self.inputs.start, "chosen")
+        self._chosen = round_robin(m, able & ~addressing & ~reading, self.inputs.start, "turns")
         # The choice could not yet know what the warp's previous fetch found, so it is checked again.
         m.d.sync += [addressing.eq(self._chosen), reading.eq(addressing & able)]
         return reading

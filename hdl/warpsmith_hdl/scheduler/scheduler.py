@@ -3,6 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data
 
 from warpsmith_arch.config import Config
 from warpsmith_arch.isa.opcode import Pipe
@@ -11,7 +12,8 @@ from warpsmith_arch.policy import Policy
 from warpsmith_arch.ports.scheduler import SchedulerInputs, SchedulerOutputs
 from warpsmith_arch.trace import WarpState
 from warpsmith_hdl.layouts import Block
-from warpsmith_hdl.parts import Ram, any_of, delayed, index_of, named, one_hot, round_robin, select, tabulated
+from warpsmith_hdl.parts import Ram, any_of, delayed, index_of, named, one_hot, select, tabulated
+from warpsmith_hdl.round_robin import round_robin
 from warpsmith_hdl.scheduler.dependencies import Dependencies
 from warpsmith_hdl.scheduler.picker import Picker
 from warpsmith_hdl.scheduler.pipes import Pipes
@@ -35,7 +37,17 @@ class Scheduler(Block):
             m.submodules[f"slot_{warp}"] = slot
         m.submodules.residency = residency = Residency(config)
         m.submodules.pipes = pipes = Pipes(config)
-        m.submodules.picker = picker = Picker(config, self.policy)
+        # As a module of its own it is mapped for its own depth, and not that of the longest path round it.
+        picker: Any = shared_copies("picker", lambda: Picker(config, self.policy), 1)[0]
+        m.submodules.picker = picker
+        self._readiness = [
+            delayed(
+                m,
+                data.View(slot.if_granted.shape(), Mux(slot.grant, slot.if_granted, slot.if_not_granted)),
+                name="readiness",
+            )
+            for slot in slots
+        ]
         m.d.comb += [
             residency.start.eq(inputs.start),
             residency.warp_start.eq(inputs.warp_start),
@@ -65,7 +77,7 @@ class Scheduler(Block):
         summaries.write(who.valid, Cat(who.warp, following_tag), dependencies.summary)
 
         wanting = named(m, Cat(slot.wants_refill for slot in slots), "wanting_refill")
-        chosen = round_robin(m, wanting, self.inputs.start, "refill_chosen")
+        chosen = round_robin(m, wanting, self.inputs.start, "refill_turns")
         refilling = delayed(m, chosen, name="refilling")
         tag = delayed(m, select(refilling, [slot.refill_tag for slot in slots]), name="refill_tag")
         refill = summaries.read_now(Cat(delayed(m, index_of(refilling), name="refill_warp"), tag))
@@ -102,9 +114,9 @@ class Scheduler(Block):
         """Returns the warps that are ready and whose pipe is free."""
         config, asked = self.config, picker.inputs
 
-        for_lanes = named(m, Cat(slot.readiness.for_lanes for slot in slots), "for_lanes")
+        for_lanes = named(m, Cat(warp.for_lanes for warp in self._readiness), "for_lanes")
         vector = Mux(pipes.vector_free, for_lanes, 0)
-        others = [Cat(slot.readiness.on_port[port] for slot in slots) for port in range(config.issue_ports)]
+        others = [Cat(warp.on_port[port] for warp in self._readiness) for port in range(config.issue_ports)]
         m.d.comb += asked.eligible.eq(Cat(vector | Mux(pipes.vector_turn, 0, others[0]), *others[1:]))
         m.d.comb += [
             asked.start.eq(self.inputs.start),
@@ -117,7 +129,7 @@ class Scheduler(Block):
         granted = named(m, any_of(picker.outputs.grants), "granted")
         for warp, (slot, facts) in enumerate(zip(slots, asked.facts, strict=True)):
             m.d.comb += [
-                facts.next_pipe.eq(slot.readiness.pipe),
+                facts.next_pipe.eq(self._readiness[warp].pipe),
                 facts.outstanding_loads.eq(slot.outstanding_loads),
                 facts.priority.eq(residency.priorities[warp]),
                 facts.group.eq(residency.groups[warp]),
@@ -140,7 +152,7 @@ class Scheduler(Block):
             picks.append(pick)
             pipes_picked.append(named(m, select(grants, [slot.last.pipe for slot in slots]), "picked_pipe"))
         scalar = picks[config.scalar_port]
-        was_vector = delayed(m, Cat(slot.readiness.for_lanes for slot in slots), name="was_vector")
+        was_vector = delayed(m, Cat(warp.for_lanes for warp in self._readiness), name="was_vector")
         m.d.comb += [
             pipes.vector_pick.eq(picks[0]),
             pipes.vector_pick.valid.eq((self._grants[0] & was_vector).any()),
@@ -156,9 +168,9 @@ class Scheduler(Block):
         def then(value: Value, name: str, already: int = 0) -> Value:
             return delayed(m, value, STALL_DELAY - already, name)
 
-        for_lanes = Cat(slot.readiness.for_lanes for slot in slots)
+        for_lanes = Cat(warp.for_lanes for warp in self._readiness)
         issued = then(Cat(slot.issued for slot in slots), "was_issued", already=1)
-        ready = then(Cat(slot.readiness.ready for slot in slots), "was_ready")
+        ready = then(Cat(warp.ready for warp in self._readiness), "was_ready")
         conflict = then(Mux(banks_busy, for_lanes, 0), "was_in_conflict")
         eligible, throttled = then(eligible, "was_eligible"), then(throttled, "was_throttled")
         states = []

@@ -1,7 +1,7 @@
 """What the scheduler knows of one warp, and whether the warp could issue in the next cycle.
 
-`readiness` is a register, so that the pick starts from flip-flops. To let a warp issue on consecutive cycles,
-the slot holds its next two instructions and tests both; the grant then only chooses between the two answers.
+To let a warp issue on consecutive cycles, the slot holds its next two instructions and tests both. The grant
+then only chooses which answer the scheduler puts in a register, from which the next pick starts.
 Everything else learns of a grant one cycle later, through `issued`.
 """
 
@@ -56,7 +56,8 @@ class WarpSlot(wiring.Component):
                 # For the next cycle.
                 "scalar_has_room": In(1),
                 "export_has_room": In(1),
-                "readiness": Out(data.StructLayout(readiness)),
+                "if_granted": Out(data.StructLayout(readiness)),
+                "if_not_granted": Out(data.StructLayout(readiness)),
                 "next_tag": Out(TAG_BITS),
                 "outstanding_loads": Out(WAIT_BITS),
                 "grant": In(1),
@@ -144,10 +145,11 @@ class WarpSlot(wiring.Component):
         second_ready = named(
             m, independent.bit_select(~odd, 1) & ~second_blocked & ~self.issued, "second_ready"
         )
+        m.d.comb += [
+            self.if_granted.eq(self._offer(m, second, second_ready)),
+            self.if_not_granted.eq(self._offer(m, head, head_ready)),
+        ]
         m.d.sync += [
-            self.readiness.eq(
-                Mux(self.grant, self._offer(m, second, second_ready), self._offer(m, head, head_ready))
-            ),
             self.next_tag.eq(Mux(self.grant, _step(self.next_tag, 0), self.next_tag)),
             self.issued.eq(self.grant),
             self.last.eq(head),
@@ -168,7 +170,7 @@ class WarpSlot(wiring.Component):
         )
 
     def _offer(self, m: Module, entry: Any, ready: Value) -> Any:
-        offer = Signal.like(self.readiness, name="offer")
+        offer = Signal.like(self.if_granted, name="offer")
         scalar = ready & (entry.pipe == Pipe.SCALAR) & self.scalar_has_room
         export = ready & entry.pipe.matches(Pipe.SPECIAL, Pipe.MEMORY) & self.export_has_room
         m.d.comb += [
