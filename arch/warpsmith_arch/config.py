@@ -156,7 +156,7 @@ class Config:
 
     def hardware(self) -> "Config":
         """The same core with the simulation's settings at their defaults: the key of a built simulator."""
-        return replace(self, **{f.name: f.default for f in fields(self) if f.name.startswith(_SIMULATION)})
+        return self.changed(**{f.name: f.default for f in fields(self) if f.name.startswith(_SIMULATION)})
 
     def record(self) -> "Config":
         """Every field and property as a NumPy record, so that one compiled model serves all configs."""

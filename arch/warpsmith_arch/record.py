@@ -61,7 +61,8 @@ class Record:
 
     @classmethod
     def dtype(cls) -> np.dtype[Any]:
-        return _record_dtype(cls)
+        declaration: type = cls
+        return _record_dtype(declaration)
 
     @classmethod
     def array(cls, length: int) -> Any:
