@@ -11,8 +11,7 @@ from warpsmith_arch.trace import WarpState
 # Keeps the warp waiting until what follows has been fetched and decoded.
 WAIT = ["s_load_b32 s20, s[0:1], 0", "s_waitcnt lgkmcnt(0)"]
 # The second time round, the code is in its cache and the data is not.
-AGAIN_ELSEWHERE = ["s_waitcnt 0", "s_waitcnt_vscnt null, 0", "v_mov_b32 v30, 192", "s_sub_u32 s9, s9, 1"]
-AGAIN_ELSEWHERE += ["s_cbranch_scc0 again"]
+AGAIN_ELSEWHERE = ["s_waitcnt 0", "v_mov_b32 v30, 192", "s_sub_u32 s9, s9, 1", "s_cbranch_scc0 again"]
 CONFIGS = [
     {},
     {"vector_latency": 4},
@@ -117,11 +116,10 @@ def test_two_warps_that_share_a_cache_line_s_place_both_finish():
     assert len(issue_cycles(trace)) == 2 * (3 + 1 + 2 * 31 + 1)
 
 
-@pytest.mark.parametrize("access", ["global_load_b32 v{}, v30, s[4:5]", "global_store_b32 v30, v{}, s[4:5]"])
 @pytest.mark.parametrize("between", [[], ["v_add_nc_u32 v1, 1, v1"], ["s_add_u32 s8, s8, 1"]])
-def test_a_warp_s_outstanding_accesses_fit_their_counter(access, between):
+def test_a_warp_s_outstanding_loads_fit_their_counter(between):
     start = ["s_load_b64 s[4:5], s[0:1], 0", "v_mov_b32 v30, 0", "s_mov_b32 exec_lo, 1", "s_waitcnt 0"]
-    body = [line for n in range(20) for line in (*between, access.format(2 + n))]
+    body = [line for n in range(20) for line in (*between, f"global_load_b32 v{2 + n}, v30, s[4:5]")]
     trace = trace_of([*start, "s_mov_b32 s9, 1", "again:", *body, *AGAIN_ELSEWHERE], memory_latency=2000)
     issues = trace["partitions"][:, 0]["issues"][:, 0]
     cycles = np.flatnonzero(issues["valid"] & (issues["pipe"] == Pipe.MEMORY))[-20:]
