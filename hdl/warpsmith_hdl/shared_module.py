@@ -41,7 +41,6 @@ class ModuleLibrary:
 
     def __init__(self, top: wiring.Component, name: str) -> None:
         self.rtlil: dict[str, str] = {}
-        self.shared_ports: dict[str, list[str]] = {}
         self._top_name = name
         self._names: dict[_Definition, str] = {}
         self._convert(top, name)
@@ -52,7 +51,6 @@ class ModuleLibrary:
             if name in self._names.values():
                 name += f"_{len(self._names)}"
             self._names[definition] = name
-            self.shared_ports[name] = list(flat_ports(component))
             self._convert(component, name)
         return self._names[definition]
 

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import cocotb_tools.config
+from llvmlite.binding import get_host_cpu_features
 
 from warpsmith.compiler.toolchain import ZIG
 from warpsmith.tools.products import cached_product, run_tool
@@ -73,7 +74,8 @@ def build_simulator(
     """Only the ports can be reached from cocotb unless `internals` is set: that runs four times faster."""
     flags = [*_VERILATOR_FLAGS, "--top-module", design.top]
     flags += ["--public-flat-rw"] * internals + ["--trace", "--trace-max-width", "65536"] * waves
-    level, controls = "-O1" if optimise else "-O0", _controls(design)
+    flags += ["-O3"] * optimise
+    level, controls = "-O2" if optimise else "-O0", _controls(design)
 
     def build(folder: Path) -> None:
         (folder / "ports.vlt").write_text(controls, "utf-8")
@@ -81,9 +83,9 @@ def build_simulator(
         find_verilator().run(*flags, "ports.vlt", "design.v", cwd=folder)
         _compile_design(folder, level)
 
-    key = content_key(
-        _toolchain_key(), design.verilog, controls, *flags, level, version("ziglang") * optimise
-    )
+    # Optimised code is for this processor, and a cache may be shared with machines that have another.
+    target = version("ziglang") + get_host_cpu_features().flatten() if optimise else ""
+    key = content_key(_toolchain_key(), design.verilog, controls, *flags, level, target)
     return Simulator(design.top, cached_product("verilated", key, build), waves)
 
 
@@ -91,9 +93,6 @@ def _controls(design: Design) -> str:
     lines = ["`verilator_config"]
     lines += [f'public_flat_rw -module "{design.top}" -var "{port}"' for port in design.inputs]
     lines += [f'public_flat_rd -module "{design.top}" -var "{port}"' for port in design.outputs]
-    # While a module keeps its ports, all of its instances can share one copy of its code.
-    for module, ports in design.shared_modules.items():
-        lines += [f'public_flat_rd -module "{module}" -var "{port}"' for port in ("rst", *ports)]
     return "\n".join([*lines, ""])
 
 
@@ -154,7 +153,8 @@ def _clang_flags(level: str) -> tuple[str, ...]:
     library = [folder for folder in folders if "c++" in folder]
     # Each compiler has its own stddef.h and intrinsics, which must come after the C++ library's headers.
     folders = [*library, str(ZIG.with_name("lib") / "include"), *(f for f in folders if f not in library)]
-    return (f"--target={target}", "-nostdinc", *(f"-isystem{f}" for f in folders), *_base_flags(level))
+    includes = ("-nostdinc", *(f"-isystem{folder}" for folder in folders))
+    return (f"--target={target}", "-march=native", *includes, *_base_flags(level))
 
 
 def _runtime(waves: bool) -> list[Path]:

@@ -1,6 +1,6 @@
 """An Amaranth component as one self-contained Verilog file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,8 +22,6 @@ class Design:
     verilog: str
     inputs: Sequence[str]
     outputs: Sequence[str]
-    # The modules that have many instances, with their ports.
-    shared_modules: Mapping[str, Sequence[str]]
 
 
 def convert(component: wiring.Component, name: str = "top", *, field_names: bool = False) -> Design:
@@ -37,7 +35,7 @@ def convert(component: wiring.Component, name: str = "top", *, field_names: bool
     flows = {port: flow for port, (value, flow) in flat_ports(component).items() if len(value)}
     inputs = ["clk", "rst", *(port for port, flow in flows.items() if flow == wiring.In)]
     outputs = [port for port, flow in flows.items() if flow == wiring.Out]
-    return Design(name, verilog, inputs, outputs, library.shared_ports)
+    return Design(name, verilog, inputs, outputs)
 
 
 def _to_verilog(rtlil: str) -> str:
