@@ -7,7 +7,7 @@ import numpy as np
 
 from warpsmith.compiler import assemble
 from warpsmith.fuzz.machine_alu import word
-from warpsmith.fuzz.machine_kernel import KERNEL, RESULT_NAMES
+from warpsmith.fuzz.machine_kernel import KERNEL, PROLOGUE_REACH, RESULT_NAMES
 from warpsmith.fuzz.machine_memory import TABLE_BYTES, TABLE_SLACK
 from warpsmith.fuzz.machine_source import Source, generate
 from warpsmith.runtime.device import Device
@@ -47,7 +47,8 @@ def check_program(device: Device, seed: int) -> Run:
 def run_program(device: Device, source: Source, seed: int) -> tuple[Run, Words, Words]:
     """The run, the buffer that it worked in, and each thread's results."""
     rng, threads = Random(seed), source.groups * source.group_size
-    table = np.array([word(rng) for _ in range((TABLE_BYTES + TABLE_SLACK) // 4)], np.uint32)
+    table_bytes = max(TABLE_BYTES, source.slots_bytes + PROLOGUE_REACH) + TABLE_SLACK
+    table = np.array([word(rng) for _ in range(table_bytes // 4)], np.uint32)
     slots = np.resize(table[::-1], source.slots_bytes // 4)
     results = np.zeros((threads, len(RESULT_NAMES)), np.uint32)
     kernel = device.load(assemble(source.text, device.config.warp_size))[KERNEL]

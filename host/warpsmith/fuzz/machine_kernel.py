@@ -22,6 +22,8 @@ from warpsmith.fuzz.machine_memory import (
 KERNEL = "program"
 CHECKSUM = "v20"
 THREAD = "v25"
+# A thread's registers start from the table, up to this many bytes past the offset of its slot.
+PROLOGUE_REACH = 4096
 SCRATCH_BYTES = 2 * SLOT_BYTES
 _SCALARS = (*(f"s{n}" for n in range(POOL)), "vcc_lo", "vcc_hi", "m0", SCALAR_SPARE)
 # What each word of a thread's results holds.
@@ -57,7 +59,7 @@ def prologue(listing: Listing, memory: Memory, rng: Random, group_size: int) -> 
     _total_address(listing)
     listing.access(f"ds_store_b32 {SPARE}, {SPARE}", ("lgkmcnt",), False)
     for quad, _ in _quads():
-        place = f"{GLOBAL_SLOT}, {pair(TABLE)} offset:{rng.randrange(0, 4096, 4)}"
+        place = f"{GLOBAL_SLOT}, {pair(TABLE)} offset:{rng.randrange(0, PROLOGUE_REACH, 4)}"
         listing.access(f"global_load_b128 {quad}, {place}", ("vmcnt",), True)
     for quad, offset in _quads():
         listing.access(
